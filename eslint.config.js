@@ -8,7 +8,7 @@ const ENTRY_POINTS = ['cli', 'exporter', 'functions', 'infra'];
 const LAYERS = [
   ENTRY_POINTS,
   ['adapters'],
-  ['engine', 'deploy'],
+  ['engine', 'delivery', 'deploy'],
   ['guards', 'notices'],
   ['actions', 'policy'],
   ['diagnosis'],
@@ -16,6 +16,7 @@ const LAYERS = [
   ['model'],
 ];
 const MAY_DO_IO = [...ENTRY_POINTS, 'adapters'];
+const USE_A_TRANSITION = 'Change an incident or an attempt through a named transition in shared/engine/incident/.';
 
 function importRules(folder, row) {
   const forbidden = LAYERS.slice(0, row + 1)
@@ -30,6 +31,7 @@ function importRules(folder, row) {
   if (!MAY_DO_IO.includes(folder)) {
     patterns.push({
       regex: '^(node:(fs|net|http|https|child_process)|@aws-sdk/|@kubernetes/|@slack/(web-api|webhook))',
+      allowTypeImports: true,
       message: 'I/O belongs in an adapter, behind a port.',
     });
   }
@@ -68,6 +70,21 @@ export default defineConfig(
       'no-restricted-properties': [
         'error',
         { object: 'process', property: 'env', message: 'Only entry points read the environment.' },
+      ],
+    },
+  },
+  {
+    files: [`{${ENTRY_POINTS.join(',')},shared}/**/*.ts`],
+    ignores: ['shared/engine/incident/{change,*-transitions}.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'ImportDeclaration[source.value=/\\u002Fchange\\.ts$/]', message: USE_A_TRANSITION },
+        {
+          selector:
+            'CallExpression[callee.object.name="Object"][callee.property.name="assign"] > Identifier:first-child[name=/incident|attempt/i]',
+          message: USE_A_TRANSITION,
+        },
       ],
     },
   },

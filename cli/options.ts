@@ -4,18 +4,18 @@ import { type Command, Option } from 'commander';
 /** Where `run` keeps its state without `--state`. */
 export const DEFAULT_STATE_DIR = '.podmedic';
 
-export interface ClusterOptions {
+export interface ClusterFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
 }
 
-export interface AwsOptions {
+export interface AwsFlags {
   readonly region?: string;
   readonly profile?: string;
   readonly name?: string;
 }
 
-export interface StateOptions extends AwsOptions {
+export interface StateOptions extends AwsFlags {
   readonly state?: string;
   readonly aws?: boolean;
 }

@@ -77,6 +77,12 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -154,7 +160,13 @@ data:
           symptom: crash-loop
           restarts: 5
           # A new pod cannot cure these.
-          exceptCauses: [exits-cleanly, memory-limit-too-small, wrong-architecture, command-not-found, permission-denied]
+          exceptCauses:
+            - exits-cleanly
+            - out-of-memory
+            - memory-limit-too-small
+            - wrong-architecture
+            - command-not-found
+            - permission-denied
         then: { action: delete-pod, force: true }
 
       # Long enough that a routine scale-up is not news.

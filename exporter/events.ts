@@ -1,5 +1,5 @@
 import type { BusEvent } from '../shared/adapters/aws/event-bridge.ts';
-import type { Report } from '../shared/adapters/kubernetes/watcher.ts';
+import type { TroubleReport } from '../shared/adapters/kubernetes/watch/watcher.ts';
 import {
   EXPORTER_DETAIL_TYPES,
   EXPORTER_EVENT_VERSION,
@@ -10,7 +10,7 @@ import {
 import { iso } from '../shared/model/time.ts';
 
 /** All that leaves the cluster about an object is named here: identifiers and counts, and no free text. */
-export function troubleEvent(cluster: string, { hint, change, trouble }: Report): BusEvent {
+export function troubleEvent(cluster: string, { hint, change, trouble }: TroubleReport): BusEvent {
   const { kind, namespace, name, uid, owner } = hint;
   const detail: TroubleDetail = {
     version: EXPORTER_EVENT_VERSION,

@@ -1,9 +1,9 @@
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Connection } from '../shared/adapters/kubernetes/connection.ts';
-import { type WatchStatus, watchTrouble } from '../shared/adapters/kubernetes/watcher.ts';
+import type { Connection } from '../shared/adapters/kubernetes/connect/connection.ts';
+import { type WatchStatus, watchTrouble } from '../shared/adapters/kubernetes/watch/watcher.ts';
+import { EXPORTER_ENV, EXPORTER_PORT, HEARTBEAT_INTERVAL } from '../shared/deploy/exporter-runtime.ts';
 import { messageOf, UserError } from '../shared/model/errors.ts';
-import { EXPORTER_ENV, EXPORTER_PORT, HEARTBEAT_INTERVAL } from '../shared/model/exporter-runtime.ts';
 import type { Logger } from '../shared/model/ports/telemetry.ts';
 import { SECOND } from '../shared/model/time.ts';
 import { heartbeatEvent } from './events.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import type { WatchStatus } from '../shared/adapters/kubernetes/watcher.ts';
-import { EXPORTER_PATHS } from '../shared/model/exporter-runtime.ts';
+import type { WatchStatus } from '../shared/adapters/kubernetes/watch/watcher.ts';
+import { EXPORTER_PATHS } from '../shared/deploy/exporter-runtime.ts';
 import { SECOND } from '../shared/model/time.ts';
 import type { PublisherStatus } from './publisher.ts';
 

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { clientConfig } from '../shared/adapters/aws/clients.ts';
 import { putBatch } from '../shared/adapters/aws/event-bridge.ts';
-import { locateCluster } from '../shared/adapters/kubernetes/locate.ts';
+import { locateCluster } from '../shared/adapters/kubernetes/connect/find-cluster.ts';
 import { UserError } from '../shared/model/errors.ts';
 import { runExporter } from './exporter.ts';
 import { jsonLogger } from './log.ts';

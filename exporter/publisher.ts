@@ -1,6 +1,6 @@
 import { type BusEvent, MAX_BATCH_ENTRIES, type Rejection } from '../shared/adapters/aws/event-bridge.ts';
-import { backOff } from '../shared/adapters/kubernetes/retry.ts';
-import type { Report } from '../shared/adapters/kubernetes/watcher.ts';
+import type { TroubleReport } from '../shared/adapters/kubernetes/watch/watcher.ts';
+import { jitteredDelay } from '../shared/model/back-off.ts';
 import { messageOf } from '../shared/model/errors.ts';
 import type { Logger } from '../shared/model/ports/telemetry.ts';
 import { MINUTE, SECOND } from '../shared/model/time.ts';
@@ -66,7 +66,7 @@ export class Publisher {
     };
   }
 
-  report(report: Report): void {
+  report(report: TroubleReport): void {
     this.#backlog.add(report);
     this.#pump();
   }
@@ -120,7 +120,7 @@ export class Publisher {
     }, delay);
   }
 
-  async #send(reports: readonly Report[], heartbeat: BusEvent | undefined): Promise<void> {
+  async #send(reports: readonly TroubleReport[], heartbeat: BusEvent | undefined): Promise<void> {
     const entries = new Map(reports.map((report) => [troubleEvent(this.options.cluster, report), report]));
     const events = [...entries.keys(), ...(heartbeat ? [heartbeat] : [])];
     this.#calls++;
@@ -159,7 +159,7 @@ export class Publisher {
     this.#failedCalls = allFailed ? this.#failedCalls + 1 : 0;
     // Single entries fail when the account is near its quota, so those slow us down too, if only a little.
     const longest = !allFailed ? FIRST_RETRY / 4 : this.#onEmpty ? LONGEST_RETRY_WHEN_FLUSHING : LONGEST_RETRY;
-    if (worst) this.#wait(backOff(Math.max(1, this.#failedCalls), FIRST_RETRY, longest), true);
+    if (worst) this.#wait(jitteredDelay(Math.max(1, this.#failedCalls), { first: FIRST_RETRY, longest }), true);
   }
 }
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Environment } from '../shared/adapters/kubernetes/in-cluster.ts';
+import { EXPORTER_ENV } from '../shared/deploy/exporter-runtime.ts';
 import { durationProblem, parseDuration } from '../shared/model/duration.ts';
+import type { Environment } from '../shared/model/environment.ts';
 import { UserError } from '../shared/model/errors.ts';
-import { EXPORTER_ENV } from '../shared/model/exporter-runtime.ts';
 import { MINUTE } from '../shared/model/time.ts';
 
 /** Longer than a healthy pod takes to start on a node that is already there. */

@@ -15,7 +15,7 @@ import type { Construct } from 'constructs';
 import type { ClusterLink } from './cluster-link.ts';
 import { metricOf, PERIOD } from './metrics.ts';
 import type { Notifier } from './notifier.ts';
-import type { Plan } from './plan.ts';
+import type { StackPlan } from './plan.ts';
 import type { WorkerGroup } from './worker-group.ts';
 
 /** Longer than two tries of a message, so that one failure that a retry mends rings nothing. */
@@ -34,7 +34,7 @@ export class Alarms {
   private readonly doctor: string;
 
   constructor(
-    private readonly plan: Plan,
+    private readonly plan: StackPlan,
     private readonly topics: readonly ITopic[],
   ) {
     this.doctor = `Run "podmedic doctor --name ${plan.name}".`;

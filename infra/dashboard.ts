@@ -6,7 +6,7 @@ import { HOLD_CODES } from '../shared/model/hold.ts';
 import { ACTION_OUTCOMES, type MetricName } from '../shared/model/metrics.ts';
 import { metricOf, PERIOD } from './metrics.ts';
 import type { Notifier } from './notifier.ts';
-import type { Plan } from './plan.ts';
+import type { StackPlan } from './plan.ts';
 import type { WorkerGroup } from './worker-group.ts';
 
 export interface Watched {
@@ -20,7 +20,7 @@ const graph = (title: string, left: IMetric[], right: IMetric[] = []): GraphWidg
 
 export function dashboard(
   scope: Construct,
-  { name, clusters }: Plan,
+  { name, clusters }: StackPlan,
   { notifier, groups, deadLetters }: Watched,
 ): Dashboard {
   const one = (metric: MetricName, label: string, statistic?: string): IMetric =>

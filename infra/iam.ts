@@ -5,7 +5,8 @@ import { AnyPrincipal, Effect, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { IConstruct } from 'constructs';
-import { type Access, EVIDENCE_PREFIX, parameterNames, TABLE_LAYOUT } from '../shared/model/deployment.ts';
+import type { Access } from '../shared/deploy/iam-access.ts';
+import { EVIDENCE_PREFIX, parameterNames, TABLE_LAYOUT } from '../shared/model/deployment.ts';
 import { OUTCOME_SOURCE } from '../shared/model/outcome-event.ts';
 
 export const allow = (

@@ -1,6 +1,5 @@
 export { Podmedic } from './podmedic.ts';
 export type {
-  ActionName,
   ClusterOptions,
   ClusterProps,
   ExporterProps,
@@ -10,3 +9,4 @@ export type {
   SnsDestination,
   Toleration,
 } from './props.ts';
+export type { ActionName } from './action-name.ts';

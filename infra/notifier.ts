@@ -5,16 +5,16 @@ import type { Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { EMAIL_DESTINATION } from '../shared/deploy/settings.ts';
-import type { DestinationConfig } from '../shared/model/destination.ts';
-import { EXPORTER_DETAIL_TYPES, EXPORTER_SOURCE_PREFIX } from '../shared/model/exporter-event.ts';
 import {
   NOTIFY_ACCESS,
   NOTIFY_FUNCTION,
   NOTIFY_QUEUE,
   NOTIFY_SCHEDULES,
   notifyEnvironment,
-} from '../shared/model/notify-function.ts';
+} from '../shared/deploy/notify-function.ts';
+import { EMAIL_DESTINATION } from '../shared/deploy/settings.ts';
+import type { DestinationConfig } from '../shared/model/destination.ts';
+import { EXPORTER_DETAIL_TYPES, EXPORTER_SOURCE_PREFIX } from '../shared/model/exporter-event.ts';
 import { OUTCOME_SOURCE } from '../shared/model/outcome-event.ts';
 import { sendEvery } from './bus.ts';
 import { allow, parameterArn, statementsFor } from './iam.ts';

@@ -3,7 +3,8 @@ import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { ManagedPolicy, type PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
-import { type Access, ACCESS, parameterNames } from '../shared/model/deployment.ts';
+import { type Access, ACCESS } from '../shared/deploy/iam-access.ts';
+import { parameterNames } from '../shared/model/deployment.ts';
 import { acknowledge, allow, parameterArn, statementsFor } from './iam.ts';
 
 const VIEW: Access = {

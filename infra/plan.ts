@@ -2,7 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { Token } from 'aws-cdk-lib';
 import * as z from 'zod';
+import { decodeText } from '../shared/adapters/files/decode.ts';
 import { retentionProblem, sweepIntervalProblem } from '../shared/deploy/config.ts';
+import { DEFAULT_SWEEP_SECONDS } from '../shared/deploy/function-sizes.ts';
 import {
   clusterNameSchema,
   clusterOptionsShape,
@@ -13,11 +15,10 @@ import {
   resolveCluster,
   type ResolvedCluster,
 } from '../shared/deploy/settings.ts';
-import { DEFAULT_DEPLOYMENT_NAME, DEFAULT_SWEEP_SECONDS } from '../shared/model/deployment.ts';
+import { DEFAULT_DEPLOYMENT_NAME } from '../shared/model/deployment.ts';
 import { type DestinationConfig, destinationsSchema } from '../shared/model/destination.ts';
 import { messageOf, UserError } from '../shared/model/errors.ts';
 import { DAY, SECOND } from '../shared/model/time.ts';
-import { decodeText } from '../shared/model/yaml-input.ts';
 import { checkAgainstClusters } from '../shared/policy/enabled-actions.ts';
 import { parsePolicies } from '../shared/policy/parse.ts';
 import type { ClusterProps, NetworkProps, PodmedicProps } from './props.ts';
@@ -26,7 +27,7 @@ const DEFAULT_RETENTION_DAYS = 30;
 
 export type PlannedCluster = ResolvedCluster & { readonly network: NetworkProps | undefined };
 
-export interface Plan {
+export interface StackPlan {
   readonly name: string;
   readonly clusters: readonly PlannedCluster[];
   readonly destinations: readonly DestinationConfig[];
@@ -76,7 +77,7 @@ function readPolicies(file: string, clusters: readonly PlannedCluster[]): string
   return text;
 }
 
-export function planOf(props: PodmedicProps): Plan {
+export function planOf(props: PodmedicProps): StackPlan {
   const listed = props.clusters.map((cluster): ClusterProps =>
     typeof cluster === 'string' ? { name: cluster } : cluster,
   );

@@ -5,18 +5,7 @@ import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { IManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
-
-/** What a policy can do. */
-export type ActionName =
-  | 'notify'
-  | 'delete-pod'
-  | 'evict-pod'
-  | 'fail-job'
-  | 'fail-pod'
-  | 'rollback'
-  | 'scale-to-zero'
-  | 'suspend-cronjob'
-  | 'remove-finalizers';
+import type { ActionName } from './action-name.ts';
 
 /** Where the functions run, for a cluster whose endpoint is private or limited by address. */
 export interface NetworkProps {

@@ -7,11 +7,11 @@ import {
   POLICY_SEED,
   type PolicySeedProperties,
 } from '../shared/deploy/custom-resources.ts';
-import { ACCESS } from '../shared/model/deployment.ts';
+import { ACCESS } from '../shared/deploy/iam-access.ts';
 import { UserError } from '../shared/model/errors.ts';
 import { allow, clusterArn, statementsFor } from './iam.ts';
 import { BundledFunction, type Logs } from './lambda.ts';
-import type { Plan, PlannedCluster } from './plan.ts';
+import type { PlannedCluster, StackPlan } from './plan.ts';
 
 const TIMEOUT_SECONDS = 180;
 /** An update carries the old and the new file in one request. */
@@ -21,7 +21,7 @@ const MAX_PACKED_POLICIES = 100_000;
 export class Setup extends Construct {
   private readonly serviceToken: string;
 
-  constructor(scope: Construct, plan: Plan, logs: Logs) {
+  constructor(scope: Construct, plan: StackPlan, logs: Logs) {
     super(scope, 'Setup');
     const stack = Stack.of(this);
     const irsa = plan.clusters.filter(({ identity }) => identity === 'irsa');

@@ -7,24 +7,19 @@ import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct, DependencyGroup, type IDependable } from 'constructs';
 import type { GroupDetails } from '../shared/deploy/description.ts';
-import {
-  ACCESS,
-  type ClusterSettings,
-  groupEnvironment,
-  parameterNames,
-  REMEDIATE_FUNCTION,
-  SWEEP_FUNCTION,
-  WORK_QUEUE,
-} from '../shared/model/deployment.ts';
+import { REMEDIATE_FUNCTION, SWEEP_FUNCTION, WORK_QUEUE } from '../shared/deploy/function-sizes.ts';
+import { groupEnvironment } from '../shared/deploy/group-environment.ts';
+import { ACCESS } from '../shared/deploy/iam-access.ts';
+import { type ClusterSettings, parameterNames } from '../shared/model/deployment.ts';
 import { EXPORTER_DETAIL_TYPES, exporterSource } from '../shared/model/exporter-event.ts';
 import type { Bus } from './bus.ts';
 import { statementsFor } from './iam.ts';
 import { BundledFunction, type Logs } from './lambda.ts';
 import type { Network } from './network.ts';
-import type { Plan, PlannedCluster } from './plan.ts';
+import type { PlannedCluster, StackPlan } from './plan.ts';
 
 export interface Shared {
-  readonly plan: Plan;
+  readonly plan: StackPlan;
   readonly table: ITable;
   readonly bucket: IBucket;
   readonly bus: Bus;

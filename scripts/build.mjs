@@ -23,6 +23,8 @@ const requireBuiltIns = {
 
 const common = {
   plugins: [requireBuiltIns],
+  // We decode only UTF-8 and UTF-16. The tables of the other encodings would add a third to the exporter.
+  alias: { '@exodus/bytes/encoding.js': '@exodus/bytes/encoding-lite.js' },
   bundle: true,
   platform: 'node',
   format: 'esm',
@@ -50,6 +52,8 @@ const targets = {
     build({
       ...common,
       entryPoints: { exporter: 'exporter/main.ts' },
+      // The exporter has to fit in a ConfigMap that kubectl can apply. Only this build of yaml sheds its unused parts.
+      alias: { ...common.alias, yaml: './node_modules/yaml/browser/index.js' },
       keepNames: false,
       format: 'cjs',
       plugins: [],

@@ -15,6 +15,8 @@ const MINUTE = 60_000;
 const SLOWEST = ['test/e2e/aws/', 'test/e2e/faults/', 'test/e2e/run/'];
 /** This one keeps two cores busy. Beside it, crash loops and polling would make every file take several times as long. */
 const NEEDS_TWO_CORES = 'test/e2e/aws/deployment.test.ts';
+/** This one spends its minutes waiting for leases to run out, so it takes no turn from the others. */
+const MOSTLY_WAITS = 'test/e2e/faults/api-server.test.ts';
 const FAILED: Tally = { ...NOTHING, failed: 1 };
 const LINES_REPEATED = 80;
 /** The end of the output of each file that failed. It is shown again last, as CI may keep only the end of a log. */
@@ -74,18 +76,20 @@ async function e2eFile(file: string, packages: string | undefined, live: boolean
 
 async function e2eFiles(files: string[], packages: Promise<string | undefined>): Promise<Tally> {
   const folder = await packages;
-  if (!(await installTools('cluster', 'node24'))) return { ...NOTHING, failed: files.length };
+  if (!(await installTools('cluster', 'node24', 'helm'))) return { ...NOTHING, failed: files.length };
   const rank = (file: string) => SLOWEST.toReversed().findIndex((folder) => file.startsWith(folder));
   const inOrder = files.toSorted((a, b) => rank(b) - rank(a));
   const run = (file: string) => e2eFile(file, folder, files.length === 1);
   const alone = availableParallelism() < 4 && files.includes(NEEDS_TWO_CORES) ? await run(NEEDS_TWO_CORES) : undefined;
   const cores = Math.min(6, availableParallelism());
   const limit = pLimit(clusters ?? cores);
-  const tallies = await limit.map(inOrder, (file) => {
+  const inTurn = (file: string) => {
     // The files that follow the slowest have few crash loops, and mostly wait.
     if (rank(file) < 0) limit.concurrency = clusters ?? cores + 1;
     return (file === NEEDS_TWO_CORES && alone) || run(file);
-  });
+  };
+  const needsNoTurn = (file: string) => file === MOSTLY_WAITS && clusters === undefined;
+  const tallies = await Promise.all(inOrder.map((file) => (needsNoTurn(file) ? run(file) : limit(inTurn, file))));
   if (folder) await rm(folder, { recursive: true, force: true });
   for (const file of inOrder.filter((_, index) => tallies[index].failed > 0)) {
     console.log(`${lastWords.get(file) ?? ''}${pc.red(`Failed: ${file}`)}`);

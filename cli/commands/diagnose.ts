@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { DiagnoseOptions } from '../diagnose/diagnose.ts';
+import type { DiagnoseOptions } from '../diagnose/flags.ts';
 import { addClusterOptions, addExamples, addOutputOption } from '../options.ts';
 
 export function register(parent: Command): void {

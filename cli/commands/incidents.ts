@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ListOptions } from '../incidents/list.ts';
+import type { IncidentListFlags } from '../incidents/list.ts';
 import type { ShowOptions } from '../incidents/show.ts';
 import { addExamples, addFilterOptions, addOutputOption, addStateOptions, type StateOptions } from '../options.ts';
 
@@ -14,7 +14,7 @@ export function register(parent: Command): void {
     .command('list')
     .alias('ls')
     .description('list incidents, the newest first')
-    .action(async (options: ListOptions) => {
+    .action(async (options: IncidentListFlags) => {
       await (await import('../incidents/list.ts')).listIncidents(options);
     });
   addExamples(addStateOptions(addOutputOption(addFilterOptions(list), ['text', 'wide', 'json'])), [

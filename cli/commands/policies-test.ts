@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { addClusterOptions, addExamples, addOutputOption, addStateOptions } from '../options.ts';
-import type { TestFlags } from '../policies/test.ts';
+import type { TestFlags } from '../policies/test-flags.ts';
 
 export function register(policies: Command): void {
   const command = policies

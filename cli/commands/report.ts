@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { addExamples, addFilterOptions, addOutputOption, addStateOptions } from '../options.ts';
-import type { ReportOptions } from '../report/report.ts';
+import type { ReportOptions } from '../report/print-statistics.ts';
 
 export function register(parent: Command): void {
   const report = parent
     .command('report')
     .description('show how often actions helped, the time to recover, and what was freed')
     .action(async (options: ReportOptions) => {
-      await (await import('../report/report.ts')).report(options);
+      await (await import('../report/print-statistics.ts')).report(options);
     });
   addExamples(addStateOptions(addOutputOption(addFilterOptions(report), ['text', 'json'])), [
     ['report --since 7d', 'See what each policy achieved this week'],

@@ -1,25 +1,11 @@
 import { oneLine } from '../../shared/redaction/printable.ts';
-import type { ClusterOptions } from '../options.ts';
 import { counted, note } from '../output/print.ts';
+import { type AlikeFindings, groupsOf } from './alike-findings.ts';
 import { parseNow, parseSources } from './arguments.ts';
-import type { Examination } from './examine.ts';
-import { type Group, groupsOf } from './groups.ts';
+import type { DiagnoseOptions } from './flags.ts';
 import { renderMarkdown } from './markdown.ts';
+import type { Examined } from './survey.ts';
 import { renderText, type Terminal } from './text.ts';
-
-export interface DiagnoseOptions extends ClusterOptions {
-  readonly namespace?: string;
-  readonly allNamespaces?: boolean;
-  readonly selector?: string;
-  readonly now?: string;
-  readonly output: 'text' | 'json' | 'markdown';
-}
-
-export interface Examined extends Examination {
-  readonly now: number;
-  /** Completes "in …". */
-  readonly where: string;
-}
 
 /** Without the right to read logs, each troubled pod gives a note of its own. */
 const NOTES_SHOWN = 8;
@@ -32,7 +18,7 @@ function terminal(): Terminal {
   return { colour: !NO_COLOR && wanted, width: isTTY ? Math.min(Math.max(columns, 60), 120) : Infinity };
 }
 
-function render(format: DiagnoseOptions['output'], groups: readonly Group[], now: number): string {
+function render(format: DiagnoseOptions['output'], groups: readonly AlikeFindings[], now: number): string {
   if (format === 'json') return `${JSON.stringify({ findings: groups.flat() }, null, 2)}\n`;
   return format === 'markdown' ? renderMarkdown(groups, now) : renderText(groups, now, terminal());
 }

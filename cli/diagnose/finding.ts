@@ -2,7 +2,7 @@ import type { Cause, Diagnosis, EvidenceLine, Symptom } from '../../shared/model
 import type { KubeObject } from '../../shared/model/kubernetes/meta.ts';
 import { iso } from '../../shared/model/time.ts';
 import { oneLine } from '../../shared/redaction/printable.ts';
-import type { Named } from './owners.ts';
+import type { Named } from './top-owners.ts';
 
 /** One entry of `-o json`. Fields may be added; none is removed or changes its meaning. */
 export interface Finding {

@@ -1,11 +1,11 @@
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import { connect } from '../../shared/adapters/kubernetes/kubeconfig.ts';
+import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
 import { ForbiddenError, UserError } from '../../shared/model/errors.ts';
 import type { Job } from '../../shared/model/kubernetes/controller.ts';
 import type { ClusterReader, ListOptions } from '../../shared/model/ports/cluster.ts';
 import type { WorkloadName } from './arguments.ts';
-import type { DiagnoseOptions, Examined } from './diagnose.ts';
-import { examine } from './examine.ts';
+import type { DiagnoseOptions } from './flags.ts';
+import { examine, type Examined } from './survey.ts';
 
 /** Someone who may read pods but not their owners still gets an answer. */
 const unlessForbidden =

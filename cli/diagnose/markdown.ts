@@ -1,6 +1,6 @@
 // All that comes from the cluster goes in code spans and blocks, where a ticket system makes no links or mentions of it.
 import { iso } from '../../shared/model/time.ts';
-import { extentOf, type Group, namesOf, NEW_POD } from './groups.ts';
+import { type AlikeFindings, extentOf, namesOf, NEW_POD } from './alike-findings.ts';
 
 const longestBackticks = (text: string): number => Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
 
@@ -21,7 +21,7 @@ const sentence = (text: string): string =>
     return /^(?:[A-Za-z0-9'()-]+|`\w+`)$/.test(core) ? word : span(core) + stop;
   });
 
-export function renderMarkdown(groups: readonly Group[], now: number): string {
+export function renderMarkdown(groups: readonly AlikeFindings[], now: number): string {
   const sections = groups.flatMap((group) => {
     const [first] = group;
     return [

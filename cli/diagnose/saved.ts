@@ -4,8 +4,8 @@ import { UserError } from '../../shared/model/errors.ts';
 import { kindAndName } from '../../shared/model/kubernetes/meta.ts';
 import { iso } from '../../shared/model/time.ts';
 import type { WorkloadName } from './arguments.ts';
-import type { DiagnoseOptions, Examined } from './diagnose.ts';
-import { examine } from './examine.ts';
+import type { DiagnoseOptions } from './flags.ts';
+import { examine, type Examined } from './survey.ts';
 
 export async function examineSaved(
   paths: readonly string[],

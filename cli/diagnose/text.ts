@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import { extentOf, type Group, namesOf, NEW_POD } from './groups.ts';
+import { type AlikeFindings, extentOf, namesOf, NEW_POD } from './alike-findings.ts';
 
 export interface Terminal {
   readonly colour: boolean;
@@ -19,7 +19,7 @@ function wrap(text: string, width: number): string[] {
   return lines;
 }
 
-export function renderText(groups: readonly Group[], now: number, { colour, width }: Terminal): string {
+export function renderText(groups: readonly AlikeFindings[], now: number, { colour, width }: Terminal): string {
   const { bold, cyan, dim, red, yellow } = picocolors.createColors(colour);
   const label = (name: string): string => `  ${dim(name.padEnd(LABEL_WIDTH))}`;
   const row = (name: string, text: string): string =>

@@ -12,12 +12,12 @@ import type { DestinationConfig, SlackDestinationConfig } from '../../shared/mod
 import { PAUSES_ID } from '../../shared/model/pause.ts';
 import { pauses } from '../../shared/model/records.ts';
 import { attempt } from './attempt.ts';
-import type { Patient } from './patient.ts';
+import type { Checkup } from './checkup.ts';
 import { checkPolicyFile, checkStoredPolicies } from './policy-checks.ts';
 
-type Deployed = NonNullable<Patient['deployment']>;
+type Deployed = NonNullable<Checkup['deployment']>;
 
-async function checkBootstrap({ aws, account, region }: Patient): Promise<Check> {
+async function checkBootstrap({ aws, account, region }: Checkup): Promise<Check> {
   const command = new GetParameterCommand({ Name: '/cdk-bootstrap/hnb659fds/version' });
   const found = await callAwsUnless('ParameterNotFound', 'look for the CDK bootstrap', () =>
     new SSMClient(aws).send(command),
@@ -32,7 +32,7 @@ async function checkBootstrap({ aws, account, region }: Patient): Promise<Check>
 }
 
 async function checkSlackDestination(
-  { aws }: Patient,
+  { aws }: Checkup,
   destination: SlackDestinationConfig,
   apiUrl?: string,
 ): Promise<Check> {
@@ -48,7 +48,7 @@ async function checkSlackDestination(
 
 /** Undefined if there is no such topic. */
 async function subscribersOf(
-  { aws }: Patient,
+  { aws }: Checkup,
   topicArn: string,
 ): Promise<{ confirmed: number; pending: number } | undefined> {
   const sns = new SNSClient({ ...aws, region: topicArn.split(':')[3] });
@@ -59,8 +59,8 @@ async function subscribersOf(
   return found && { confirmed: Number(SubscriptionsConfirmed), pending: Number(SubscriptionsPending) };
 }
 
-async function checkTopic(patient: Patient, label: string, topicArn: string): Promise<Check> {
-  const subscribers = await subscribersOf(patient, topicArn);
+async function checkTopic(checkup: Checkup, label: string, topicArn: string): Promise<Check> {
+  const subscribers = await subscribersOf(checkup, topicArn);
   if (!subscribers)
     return failed('sns', `${label}: there is no topic ${topicArn}`, 'correct it in the config, and deploy');
   if (subscribers.pending > 0) {
@@ -71,7 +71,7 @@ async function checkTopic(patient: Patient, label: string, topicArn: string): Pr
     : warned('sns', `${label}: nobody is subscribed`, `subscribe to ${topicArn}, or set "emails" in the config`);
 }
 
-async function checkDeadLetters({ aws }: Patient, { details }: Deployed): Promise<Check> {
+async function checkDeadLetters({ aws }: Checkup, { details }: Deployed): Promise<Check> {
   const QueueUrl = details.deadLetterQueueUrl;
   const { Attributes } = await callAws('read the dead-letter queue', () =>
     new SQSClient(aws).send(
@@ -93,31 +93,31 @@ async function checkPauses({ table }: Deployed): Promise<Check> {
   return warned('pause', `paused: ${scopes.join('; ')}`, 'run "podmedic resume" when it should act again');
 }
 
-export async function accountChecks(patient: Patient, slackApiUrl: string | undefined): Promise<Check[]> {
-  const { config, deployment, policyFile } = patient;
+export async function accountChecks(checkup: Checkup, slackApiUrl: string | undefined): Promise<Check[]> {
+  const { config, deployment, policyFile } = checkup;
   // What is deployed counts where the two have the same name: it is what sends the notices today.
   const named = [...(config?.destinations ?? []), ...(deployment?.details.destinations ?? [])];
   const destinations = [...new Map(named.map((it) => [it.name, it])).values()];
   const checkDestination = (destination: DestinationConfig): Promise<Check[]> =>
     attempt(destination.type, () =>
       destination.type === 'slack'
-        ? checkSlackDestination(patient, destination, slackApiUrl)
-        : checkTopic(patient, destination.name, destination.topicArn),
+        ? checkSlackDestination(checkup, destination, slackApiUrl)
+        : checkTopic(checkup, destination.name, destination.topicArn),
     );
 
   const checks = [
-    ...(policyFile === undefined ? [] : [attempt('policy-file', () => checkPolicyFile(patient, policyFile))]),
+    ...(policyFile === undefined ? [] : [attempt('policy-file', () => checkPolicyFile(checkup, policyFile))]),
     ...(deployment
       ? [
           attempt('policies', () => checkStoredPolicies(deployment)),
           attempt('pause', () => checkPauses(deployment)),
-          attempt('dead-letters', () => checkDeadLetters(patient, deployment)),
+          attempt('dead-letters', () => checkDeadLetters(checkup, deployment)),
           // With `emails`, the alarms go to that topic too.
           ...(destinations.some(({ name }) => name === EMAIL_DESTINATION)
             ? []
-            : [attempt('sns', () => checkTopic(patient, 'alarms', deployment.details.topicArn))]),
+            : [attempt('sns', () => checkTopic(checkup, 'alarms', deployment.details.topicArn))]),
         ]
-      : [attempt('bootstrap', () => checkBootstrap(patient))]),
+      : [attempt('bootstrap', () => checkBootstrap(checkup))]),
     ...destinations.map(checkDestination),
   ];
   return (await Promise.all(checks)).flat();

@@ -20,11 +20,11 @@ import {
 } from '../../shared/deploy/cluster-checks.ts';
 import { CLUSTER_CALLERS, groupName } from '../../shared/deploy/names.ts';
 import { attempt } from './attempt.ts';
+import type { CheckedCluster, Checkup, DeployedCluster } from './checkup.ts';
 import { insideChecks, reinstall } from './inside-checks.ts';
-import type { DeployedCluster, Patient, PatientCluster } from './patient.ts';
 import { checkHeartbeat, checkSweep } from './pulse-checks.ts';
 
-function placementOf({ configured, deployed }: PatientCluster): Placement {
+function placementOf({ configured, deployed }: CheckedCluster): Placement {
   if (!configured) return { vpcId: deployed?.group.vpcId, ownSecurityGroup: false };
   const { network } = configured;
   return { vpcId: network?.vpc, ownSecurityGroup: network !== undefined && network.securityGroups === undefined };
@@ -69,7 +69,7 @@ async function checkAccessEntries(
 
 const COMPARED = ['maxMode', 'actions', 'namespace', 'identity', 'install'] as const;
 
-function checkDeployed({ config }: Patient, { configured, deployed }: PatientCluster): Check[] {
+function checkDeployed({ config }: Checkup, { configured, deployed }: CheckedCluster): Check[] {
   const deploy = 'run "npx cdk deploy"';
   if (!deployed)
     return [skipped('deployed', 'not yet, so its access entries, RBAC, heartbeat and sweep are unchecked')];
@@ -80,8 +80,8 @@ function checkDeployed({ config }: Patient, { configured, deployed }: PatientClu
   return [warned('deployed', `the config has changed since the last deploy: ${changed.join(', ')}`, deploy)];
 }
 
-export function clusterChecks(patient: Patient, cluster: PatientCluster): Promise<Check[]> {
-  const { aws, deployment, region } = patient;
+export function clusterChecks(checkup: Checkup, cluster: CheckedCluster): Promise<Check[]> {
+  const { aws, deployment, region } = checkup;
   const { name, configured, deployed } = cluster;
   const eks = new EKSClient(aws);
 
@@ -98,8 +98,8 @@ export function clusterChecks(patient: Patient, cluster: PatientCluster): Promis
           );
     const afterDeploy = deployed
       ? [
-          attempt('access-entry', () => checkAccessEntries(eks, patient.name, deployed)),
-          insideChecks(eks, patient.name, deployed),
+          attempt('access-entry', () => checkAccessEntries(eks, checkup.name, deployed)),
+          insideChecks(eks, checkup.name, deployed),
         ]
       : [];
     const asked = await Promise.all([identity, ...afterDeploy]);
@@ -117,5 +117,5 @@ export function clusterChecks(patient: Patient, cluster: PatientCluster): Promis
           attempt('sweep', () => checkSweep(deployment, deployed)),
         ]
       : [];
-  return Promise.all([fromEks, ...fromTable]).then((checks) => [...checks.flat(), ...checkDeployed(patient, cluster)]);
+  return Promise.all([fromEks, ...fromTable]).then((checks) => [...checks.flat(), ...checkDeployed(checkup, cluster)]);
 }

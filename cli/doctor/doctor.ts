@@ -4,12 +4,12 @@ import type { Check } from '../../shared/deploy/cluster-checks.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { choiceFix, quoted } from '../../shared/model/input/wording.ts';
 import { oneLine } from '../../shared/redaction/printable.ts';
-import type { AwsOptions } from '../options.ts';
+import type { AwsFlags } from '../options.ts';
 import { accountChecks } from './account-checks.ts';
+import { type Checkup, prepareCheckup } from './checkup.ts';
 import { clusterChecks } from './cluster-checks.ts';
-import { admit, type Patient } from './patient.ts';
 
-export interface DoctorOptions extends AwsOptions {
+export interface DoctorOptions extends AwsFlags {
   readonly config?: string;
   readonly output: 'text' | 'json';
 }
@@ -28,7 +28,7 @@ function lineOf({ id, status, detail, fix }: Check): string {
   return fix === undefined ? line : `${line}${INDENT}Fix: ${oneLine(fix, 1500)}\n`;
 }
 
-function asText({ name, account, region, deployment }: Patient, sections: readonly Section[]): string {
+function asText({ name, account, region, deployment }: Checkup, sections: readonly Section[]): string {
   const whole = `${name} in ${account}, ${region}${deployment ? '' : ' (not deployed yet)'}`;
   const all = sections.flatMap(({ checks }) => checks);
   const count = (status: Check['status']): number => all.filter((check) => check.status === status).length;
@@ -40,7 +40,7 @@ function asText({ name, account, region, deployment }: Patient, sections: readon
   ].join('\n');
 }
 
-function asJson({ name, account, region, deployment }: Patient, sections: readonly Section[]): string {
+function asJson({ name, account, region, deployment }: Checkup, sections: readonly Section[]): string {
   const checks = sections.flatMap(({ cluster, checks }) =>
     checks.map((check) => ({ cluster, ...check, fix: check.fix ?? null })),
   );
@@ -53,21 +53,21 @@ export async function doctor(
   options: DoctorOptions,
   { slackApiUrl }: { readonly slackApiUrl?: string },
 ): Promise<0 | 1> {
-  const patient = await admit(options);
-  const known = patient.clusters.map(({ name }) => name);
+  const checkup = await prepareCheckup(options);
+  const known = checkup.clusters.map(({ name }) => name);
   const unknown = wanted.find((name) => !known.includes(name));
   if (unknown !== undefined)
-    throw new UserError(`"${patient.name}" has no cluster ${quoted(unknown)}; ${choiceFix(unknown, known)}`);
+    throw new UserError(`"${checkup.name}" has no cluster ${quoted(unknown)}; ${choiceFix(unknown, known)}`);
 
-  const clusters = patient.clusters.filter(({ name }) => wanted.length === 0 || wanted.includes(name));
+  const clusters = checkup.clusters.filter(({ name }) => wanted.length === 0 || wanted.includes(name));
   const [whole, each] = await Promise.all([
-    accountChecks(patient, slackApiUrl),
+    accountChecks(checkup, slackApiUrl),
     pLimit(4).map(clusters, async (cluster) => ({
       cluster: cluster.name,
-      checks: await clusterChecks(patient, cluster),
+      checks: await clusterChecks(checkup, cluster),
     })),
   ]);
   const sections = [{ cluster: null, checks: whole }, ...each];
-  process.stdout.write((options.output === 'json' ? asJson : asText)(patient, sections));
+  process.stdout.write((options.output === 'json' ? asJson : asText)(checkup, sections));
   return sections.some(({ checks }) => checks.some(({ status }) => status === 'fail')) ? 1 : 0;
 }

@@ -1,17 +1,20 @@
 // The checks that ask the cluster itself, as the caller. They change nothing.
 import type { EKSClient } from '@aws-sdk/client-eks';
+import type { KubernetesObjectApi, V1SubjectAccessReview } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
-import * as z from 'zod';
 import { eksConnection } from '../../shared/adapters/aws/eks.ts';
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import { errorFor, statusOf } from '../../shared/adapters/kubernetes/failures.ts';
+import { errorFor } from '../../shared/adapters/kubernetes/http/failures.ts';
+import { objectClient, refusalIn } from '../../shared/adapters/kubernetes/object-client.ts';
 import { type Check, failed, passed, skipped, warned } from '../../shared/deploy/cluster-checks.ts';
 import { CLUSTER_CALLERS, exporterName, groupName } from '../../shared/deploy/names.ts';
-import { describeGrant, expectedGrants, type Grant } from '../../shared/deploy/rbac.ts';
+import { expectedGrants } from '../../shared/deploy/rbac.ts';
 import { UnavailableError } from '../../shared/model/errors.ts';
+import { describeGrant, type Grant } from '../../shared/model/kubernetes/grant.ts';
 import { conditionOf } from '../../shared/model/kubernetes/meta.ts';
+import type { Plain } from '../../shared/model/plain.ts';
 import { attempt } from './attempt.ts';
-import type { DeployedCluster } from './patient.ts';
+import type { DeployedCluster } from './checkup.ts';
 
 /** CloudFormation does nothing about a resource whose properties are the same. */
 export const reinstall = (cluster: string): string =>
@@ -20,29 +23,29 @@ export const reinstall = (cluster: string): string =>
 const applyAgain = ({ name, install }: DeployedCluster): string =>
   install === 'gitops' ? `commit and sync what "podmedic manifests ${name}" prints` : reinstall(name);
 
-const reviewSchema = z.object({ status: z.object({ allowed: z.boolean() }) });
-
-async function isAllowed(api: KubernetesCluster, cluster: string, group: string, grant: Grant): Promise<boolean> {
+async function isAllowed(client: KubernetesObjectApi, cluster: string, group: string, grant: Grant): Promise<boolean> {
   const [resource, subresource] = grant.resource.split('/');
   const resourceAttributes = { verb: grant.verb, group: grant.group, resource, subresource };
-  const { status, body } = await api.request({
-    method: 'POST',
-    path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
-    body: { spec: { groups: [group, 'system:authenticated'], resourceAttributes } },
+  const review: Plain<V1SubjectAccessReview> = {
+    apiVersion: 'authorization.k8s.io/v1',
+    kind: 'SubjectAccessReview',
+    spec: { groups: [group, 'system:authenticated'], resourceAttributes },
+  };
+  const { status } = await client.create(review).catch((error: unknown) => {
+    throw errorFor(cluster, 'create subjectaccessreviews', refusalIn(error));
   });
-  const review = status < 300 ? reviewSchema.safeParse(body).data : undefined;
-  if (!review) throw errorFor(cluster, 'create subjectaccessreviews', statusOf(body, status));
-  return review.status.allowed;
+  return status?.allowed === true;
 }
 
 async function checkRbac(api: KubernetesCluster, deployment: string, cluster: DeployedCluster): Promise<Check> {
+  const client = objectClient(api);
   const limit = pLimit(8);
   const lacking: string[] = [];
   const excess: string[] = [];
   for (const caller of CLUSTER_CALLERS) {
     const whose = async (grants: readonly Grant[], allowed: boolean): Promise<string[]> => {
       const answers = await limit.map(grants, (grant) =>
-        isAllowed(api, cluster.name, groupName(deployment, caller), grant),
+        isAllowed(client, cluster.name, groupName(deployment, caller), grant),
       );
       const found = grants.filter((_, index) => answers[index] === allowed).map(describeGrant);
       const more = found.length > 5 ? `, and ${found.length - 5} more` : '';

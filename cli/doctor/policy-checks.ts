@@ -7,7 +7,7 @@ import type { PolicySet } from '../../shared/model/policy.ts';
 import { checkAgainstClusters } from '../../shared/policy/enabled-actions.ts';
 import { effectiveMode } from '../../shared/policy/mode.ts';
 import { parsePolicies } from '../../shared/policy/parse.ts';
-import type { Patient } from './patient.ts';
+import type { Checkup } from './checkup.ts';
 
 /** Each problem ends in its own fix. */
 function checkFit(id: string, what: string, set: PolicySet, clusters: readonly ClusterSettings[]): Check[] {
@@ -26,7 +26,7 @@ function checkFit(id: string, what: string, set: PolicySet, clusters: readonly C
     : [passed(id, `${what}: ${enforcing} of ${set.policies.length} set to enforce`)];
 }
 
-export async function checkPolicyFile({ clusters, deployment }: Patient, file: string): Promise<Check[]> {
+export async function checkPolicyFile({ clusters, deployment }: Checkup, file: string): Promise<Check[]> {
   const { text, set } = await readPolicyFile(file);
   const checks = checkFit(
     'policy-file',

@@ -1,11 +1,11 @@
 // What the functions have recorded. These hold even where this machine cannot reach the cluster.
 import type { Deployment } from '../../shared/adapters/aws/deployment.ts';
 import { type Check, failed, passed } from '../../shared/deploy/cluster-checks.ts';
+import { HEARTBEAT_INTERVAL } from '../../shared/deploy/exporter-runtime.ts';
 import { exporterName } from '../../shared/deploy/names.ts';
 import { heartbeatId, heartbeats, sweepId, sweeps } from '../../shared/model/cluster-records.ts';
-import { HEARTBEAT_INTERVAL } from '../../shared/model/exporter-runtime.ts';
 import { formatDuration, MINUTE, SECOND } from '../../shared/model/time.ts';
-import type { DeployedCluster } from './patient.ts';
+import type { DeployedCluster } from './checkup.ts';
 
 const ageOf = (timestamp: string | undefined): number =>
   timestamp === undefined ? Infinity : Date.now() - Date.parse(timestamp);

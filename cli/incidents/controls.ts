@@ -1,6 +1,6 @@
 import { ackIncident, retryIncident } from '../../shared/engine/operator/controls.ts';
 import { pausesInForce } from '../../shared/engine/operator/pauses.ts';
-import type { Incident } from '../../shared/model/incident.ts';
+import type { IncidentRecord } from '../../shared/model/incident.ts';
 import { pauseCovering } from '../../shared/model/pause.ts';
 import { printable } from '../../shared/redaction/printable.ts';
 import { openBackend } from '../backend.ts';
@@ -10,7 +10,7 @@ import { note, print } from '../output/print.ts';
 import { whenText } from '../output/time.ts';
 import { describePause } from '../pause/describe.ts';
 
-const named = ({ id, workload, namespace }: Incident): string =>
+const named = ({ id, workload, namespace }: IncidentRecord): string =>
   printable(`Incident ${id} (${workload} in ${namespace})`);
 
 export async function ack(id: string, options: StateOptions & { readonly for: string }): Promise<void> {

@@ -37,5 +37,7 @@ export function checkClusters({ aws }: Backend, filter: IncidentFilter): void {
 export function warnOfUnreadable(ids: readonly string[]): void {
   if (ids.length === 0) return;
   const some = ids.slice(0, 3).join(', ') + (ids.length > 3 ? ', …' : '');
-  note(`warning: left out ${counted(ids.length, 'record')} (${some}): damaged, or written by a newer podmedic`);
+  note(
+    `warning: left out ${counted(ids.length, 'record')} (${some}): damaged, or written by a newer podmedic; upgrade podmedic to read those`,
+  );
 }

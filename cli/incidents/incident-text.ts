@@ -1,11 +1,11 @@
-import type { Incident } from '../../shared/model/incident.ts';
-import { touchesCluster } from '../../shared/model/policy.ts';
+import { touchesCluster } from '../../shared/model/action-traits.ts';
+import type { IncidentRecord } from '../../shared/model/incident.ts';
 import { section } from '../output/section.ts';
 import { formatTable } from '../output/table.ts';
 import { toSecond, whenText } from '../output/time.ts';
 import { isQuiet, outcomeText, statusText } from './view.ts';
 
-function facts(incident: Incident, now: number): string {
+function facts(incident: IncidentRecord, now: number): string {
   const { pods, affected, held, resolvedAt, ackedUntil, container, reopenings } = incident;
   const live = incident.status !== 'resolved';
   const more = affected > pods.length ? ` and ${affected - pods.length} more` : '';
@@ -26,7 +26,7 @@ function facts(incident: Incident, now: number): string {
   return formatTable(Object.entries(rows).flatMap(([name, value]) => (value ? [[`${name}:`, value]] : [])));
 }
 
-function nextSteps({ id, status, advice, command, attempts }: Incident): string {
+function nextSteps({ id, status, advice, command, attempts }: IncidentRecord): string {
   const reversible = attempts.findLast(({ change, undoneAt }) => change && undoneAt === undefined);
   return [
     advice,
@@ -38,7 +38,7 @@ function nextSteps({ id, status, advice, command, attempts }: Incident): string 
     .join('\n');
 }
 
-export function incidentText(incident: Incident, now: number): string {
+export function incidentText(incident: IncidentRecord, now: number): string {
   const lines = incident.lines.map(({ source, text }) => [`  ${source}:`, text]);
   const actions = incident.attempts
     .filter(touchesCluster)

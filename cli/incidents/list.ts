@@ -1,8 +1,8 @@
 import { fitsIncident, fitsUnhandled } from '../../shared/engine/operator/filter.ts';
 import { allIncidents, allUnhandled, type Unhandled } from '../../shared/engine/operator/history.ts';
 import { pausesInForce } from '../../shared/engine/operator/pauses.ts';
-import type { Incident } from '../../shared/model/incident.ts';
-import { touchesCluster } from '../../shared/model/policy.ts';
+import { touchesCluster } from '../../shared/model/action-traits.ts';
+import type { IncidentRecord } from '../../shared/model/incident.ts';
 import { openBackend } from '../backend.ts';
 import type { FilterOptions, StateOptions } from '../options.ts';
 import { counted, note, print, printJson } from '../output/print.ts';
@@ -12,11 +12,11 @@ import { describePause } from '../pause/describe.ts';
 import { checkClusters, filterFrom, warnOfUnreadable } from './filter.ts';
 import { isQuiet, outcomeText, publicIncident, statusText } from './view.ts';
 
-export type ListOptions = StateOptions & FilterOptions & { readonly output: 'text' | 'wide' | 'json' };
+export type IncidentListFlags = StateOptions & FilterOptions & { readonly output: 'text' | 'wide' | 'json' };
 
 type Column<T> = readonly [heading: string, cell: (item: T) => string];
 
-function progress(incident: Incident, now: number): string {
+function progress(incident: IncidentRecord, now: number): string {
   const { status, held, wouldDo, attempts } = incident;
   const last = attempts.findLast(touchesCluster);
   const live = status === 'open';
@@ -35,20 +35,20 @@ function tableOf<T extends { cluster: string }>(items: readonly T[], wide: boole
   return formatTable([shown.map(([heading]) => heading), ...items.map((item) => shown.map(([, cell]) => cell(item)))]);
 }
 
-const PLACE_AND_CAUSE: Column<Incident | Unhandled>[] = [
+const PLACE_AND_CAUSE: Column<IncidentRecord | Unhandled>[] = [
   ['CLUSTER', ({ cluster }) => cluster],
   ['NAMESPACE', ({ namespace }) => namespace],
   ['WORKLOAD', ({ workload }) => workload],
   ['CAUSE', ({ cause }) => cause],
 ];
 
-const WIDE: Column<Incident>[] = [
+const WIDE: Column<IncidentRecord>[] = [
   ['POLICY', ({ policy }) => policy],
   ['PODS', ({ affected }) => String(affected)],
   ['SUMMARY', ({ summary }) => summary],
 ];
 
-export const incidentTable = (incidents: readonly Incident[], wide: boolean, now: number): string =>
+export const incidentTable = (incidents: readonly IncidentRecord[], wide: boolean, now: number): string =>
   tableOf(incidents, wide, [
     ['ID', ({ id }) => id],
     ...PLACE_AND_CAUSE,
@@ -61,7 +61,7 @@ export const incidentTable = (incidents: readonly Incident[], wide: boolean, now
 const unhandledTable = (unhandled: readonly Unhandled[]): string =>
   tableOf(unhandled, true, [...PLACE_AND_CAUSE, ['WHY NO INCIDENT', ({ code, reason }) => `${code}: ${reason}`]]);
 
-export async function listIncidents(options: ListOptions): Promise<void> {
+export async function listIncidents(options: IncidentListFlags): Promise<void> {
   const now = Date.now();
   const filter = filterFrom(options, now);
   const backend = await openBackend(options);

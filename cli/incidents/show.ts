@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { findIncident } from '../../shared/engine/operator/history.ts';
 import { messageOf } from '../../shared/model/errors.ts';
-import type { Incident } from '../../shared/model/incident.ts';
+import type { IncidentRecord } from '../../shared/model/incident.ts';
 import type { EvidenceStore } from '../../shared/model/ports/evidence-store.ts';
 import { openBackend } from '../backend.ts';
 import type { StateOptions } from '../options.ts';
@@ -13,7 +13,7 @@ import { publicIncident } from './view.ts';
 export type ShowOptions = StateOptions & { readonly output: 'text' | 'json'; readonly full?: boolean };
 
 /** Evidence that has expired, or that this user may not read, does not hide the rest of the incident. */
-export function loadEvidence(store: EvidenceStore, { evidence }: Incident): Promise<SavedEvidence[]> {
+export function loadEvidence(store: EvidenceStore, { evidence }: IncidentRecord): Promise<SavedEvidence[]> {
   return pLimit(8).map(evidence, async ({ key, savedAt }) => {
     const saved = { key, savedAt, location: store.locate(key) };
     try {

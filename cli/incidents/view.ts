@@ -1,18 +1,18 @@
-import type { Attempt, Incident } from '../../shared/model/incident.ts';
+import type { AttemptRecord, IncidentRecord } from '../../shared/model/incident.ts';
 
 /** An incident as JSON output has it: without the engine's own bookkeeping, which may change between versions. */
-export function publicIncident(incident: Incident): Record<string, unknown> {
+export function publicIncident(incident: IncidentRecord): Record<string, unknown> {
   const { version, told, backOff, attempts, ...rest } = incident;
   return { ...rest, attempts: attempts.map(({ replacement, generation, ...attempt }) => attempt) };
 }
 
-export const statusText = ({ status, resolution }: Incident): string =>
+export const statusText = ({ status, resolution }: IncidentRecord): string =>
   status === 'resolved' && resolution ? `${status} (${resolution})` : status;
 
-export const isQuiet = ({ ackedUntil }: Incident, now: number): boolean =>
+export const isQuiet = ({ ackedUntil }: IncidentRecord, now: number): boolean =>
   ackedUntil !== undefined && Date.parse(ackedUntil) > now;
 
-const OUTCOMES: Readonly<Record<Attempt['state'], string>> = {
+const OUTCOMES: Readonly<Record<string, string>> = {
   acting: 'under way',
   verifying: 'being checked',
   helped: 'helped',
@@ -20,5 +20,5 @@ const OUTCOMES: Readonly<Record<Attempt['state'], string>> = {
   moot: 'overtaken',
 };
 
-export const outcomeText = ({ state, undoneAt }: Attempt): string =>
-  `${OUTCOMES[state]}${undoneAt === undefined ? '' : ', undone'}`;
+export const outcomeText = ({ state, undoneAt }: AttemptRecord): string =>
+  `${OUTCOMES[state] ?? state}${undoneAt === undefined ? '' : ', undone'}`;

@@ -15,10 +15,10 @@ import { DEFAULT_DEPLOYMENT_NAME } from '../../shared/model/deployment.ts';
 import { messageOf, UserError } from '../../shared/model/errors.ts';
 import { choiceFix, listed, quoted } from '../../shared/model/input/wording.ts';
 import { BUILT_IN_POLICIES_YAML } from '../../shared/policy/built-in.ts';
-import type { AwsOptions } from '../options.ts';
+import type { AwsFlags } from '../options.ts';
 import { type FoundCluster, POLICY_FILE, starterConfig } from './starter-config.ts';
 
-export interface InitOptions extends AwsOptions {
+export interface InitOptions extends AwsFlags {
   readonly dir: string;
   readonly force?: boolean;
 }
@@ -43,7 +43,7 @@ async function clusterNames(eks: EKSClient, wanted: readonly string[]): Promise<
   return wanted.length === 0 ? all : all.filter((name) => wanted.includes(name));
 }
 
-async function findClusters(wanted: readonly string[], options: AwsOptions): Promise<FoundCluster[]> {
+async function findClusters(wanted: readonly string[], options: AwsFlags): Promise<FoundCluster[]> {
   const eks = new EKSClient(clientConfig(options));
   const iam = new IAMClient(clientConfig(options));
   const found = await pLimit(4).map(await clusterNames(eks, wanted), async (name): Promise<FoundCluster[]> => {

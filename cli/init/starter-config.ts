@@ -2,7 +2,10 @@
 import { stringify } from 'yaml';
 import { checkAuthenticationMode, type ClusterFacts, isOpenToLambda } from '../../shared/deploy/cluster-checks.ts';
 import { CLUSTERS_PER_STACK, DEFAULT_ACTIONS } from '../../shared/deploy/settings.ts';
+import { ACTIONS, touchesCluster } from '../../shared/model/action-traits.ts';
 import { DEFAULT_DEPLOYMENT_NAME } from '../../shared/model/deployment.ts';
+
+const OTHER_ACTIONS = ACTIONS.filter((action) => touchesCluster({ action }) && !DEFAULT_ACTIONS.includes(action));
 
 export const POLICY_FILE = 'policies.yaml';
 
@@ -56,7 +59,7 @@ region: ${region}
 
 # To let podmedic act, change this to enforce and deploy, then set "mode: enforce" in the policies.
 maxMode: dry-run
-# What RBAC allows once it enforces. Also: rollback, scale-to-zero, suspend-cronjob, remove-finalizers.
+# What RBAC allows once it enforces. Also: ${OTHER_ACTIONS.join(', ')}.
 actions: [${DEFAULT_ACTIONS.join(', ')}]
 policies: ${POLICY_FILE}
 

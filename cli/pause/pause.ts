@@ -4,6 +4,7 @@ import { addPauses, awaitClaimedActions, overlaps, pausesInForce } from '../../s
 import { UserError } from '../../shared/model/errors.ts';
 import { kindAndName } from '../../shared/model/kubernetes/meta.ts';
 import type { Pause } from '../../shared/model/pause.ts';
+import { Collection } from '../../shared/model/records.ts';
 import { iso, SECOND } from '../../shared/model/time.ts';
 import { oneLine } from '../../shared/redaction/printable.ts';
 import { type Backend, openBackend, refuseIdleDefaultFolder } from '../backend.ts';
@@ -25,7 +26,7 @@ const LONGEST_REASON = 200;
 
 async function knownClusters({ aws, table }: Backend): Promise<string[]> {
   if (aws) return aws.clusters.map(({ name }) => name);
-  const { records } = await readAll(table, 'policies', z.object({ cluster: z.string() }));
+  const { records } = await readAll(table, new Collection('policies', z.object({ cluster: z.string() })));
   return records.map(({ cluster }) => cluster);
 }
 

@@ -4,12 +4,12 @@ import { readTextFile } from '../../shared/adapters/files/text-file.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { BUILT_IN_POLICIES_YAML } from '../../shared/policy/built-in.ts';
 import { printable } from '../../shared/redaction/printable.ts';
-import type { AwsOptions } from '../options.ts';
+import type { AwsFlags } from '../options.ts';
 
 /** Line ends differ with the editor, and mean nothing in YAML. */
 const comparable = (text: string): string => `${text.replaceAll('\r\n', '\n').trimEnd()}\n`;
 
-export async function diff(file: string, options: AwsOptions): Promise<void> {
+export async function diff(file: string, options: AwsFlags): Promise<void> {
   const local = comparable(await readTextFile(file));
   const { policies } = await openDeployment(options);
   const stored = await policies.read();

@@ -7,13 +7,10 @@ import { messageOf, UserError } from '../../shared/model/errors.ts';
 import { BUILT_IN_POLICIES_YAML } from '../../shared/policy/built-in.ts';
 import { parsePolicies } from '../../shared/policy/parse.ts';
 import { printable } from '../../shared/redaction/printable.ts';
-import type { AwsOptions } from '../options.ts';
+import type { AwsFlags } from '../options.ts';
 import { lastSeen, remember } from './last-seen.ts';
 
-export async function pull(
-  file: string | undefined,
-  options: AwsOptions & { readonly force?: boolean },
-): Promise<void> {
+export async function pull(file: string | undefined, options: AwsFlags & { readonly force?: boolean }): Promise<void> {
   const deployment = await openDeployment(options);
   const stored = await deployment.policies.read();
   if (stored?.damage !== undefined) throw new UserError(stored.damage);

@@ -6,10 +6,10 @@ import { UserError } from '../../shared/model/errors.ts';
 import { checkAgainstClusters } from '../../shared/policy/enabled-actions.ts';
 import { policyWarnings } from '../../shared/policy/lint.ts';
 import { printable } from '../../shared/redaction/printable.ts';
-import type { AwsOptions } from '../options.ts';
+import type { AwsFlags } from '../options.ts';
 import { lastSeen, remember } from './last-seen.ts';
 
-export async function push(file: string, options: AwsOptions & { readonly force?: boolean }): Promise<void> {
+export async function push(file: string, options: AwsFlags & { readonly force?: boolean }): Promise<void> {
   const { text, set } = await readPolicyFile(file);
   const deployment = await openDeployment(options);
   const { refusals, warnings } = checkAgainstClusters(set, deployment.clusters);

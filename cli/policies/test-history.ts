@@ -1,18 +1,18 @@
 import pLimit from 'p-limit';
 import { allIncidents } from '../../shared/engine/operator/history.ts';
 import { replay } from '../../shared/engine/preview/replay.ts';
-import type { Incident } from '../../shared/model/incident.ts';
+import type { IncidentRecord } from '../../shared/model/incident.ts';
 import type { PolicySet } from '../../shared/model/policy.ts';
 import { openBackend } from '../backend.ts';
 import { warnOfUnreadable } from '../incidents/filter.ts';
+import { outcomeText } from '../output/predictions.ts';
 import { note, print, printJson } from '../output/print.ts';
 import { formatTable } from '../output/table.ts';
-import { outcomeText } from '../output/verdicts.ts';
-import type { TestFlags } from './test.ts';
+import type { TestFlags } from './test-flags.ts';
 
 const READS_AT_ONCE = 8;
 
-function whatWasDone({ attempts, held, wouldDo, status, resolution }: Incident): string {
+function whatWasDone({ attempts, held, wouldDo, status, resolution }: IncidentRecord): string {
   const counts = new Map<string, number>();
   for (const { action } of attempts) counts.set(action, (counts.get(action) ?? 0) + 1);
   const actions = [...counts].map(([action, count]) => (count > 1 ? `${action} x${count}` : action)).join(', ');

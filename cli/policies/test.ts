@@ -1,25 +1,17 @@
 import { readPolicyFile } from '../../shared/adapters/files/policy-file.ts';
+import type { Prediction } from '../../shared/engine/preview/prediction.ts';
 import { rehearse } from '../../shared/engine/preview/rehearse.ts';
-import type { Verdict } from '../../shared/engine/preview/verdict.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import type { PolicySet } from '../../shared/model/policy.ts';
 import { policyWarnings } from '../../shared/policy/lint.ts';
 import { parseNow } from '../diagnose/arguments.ts';
-import type { ClusterOptions, StateOptions } from '../options.ts';
+import { alike, outcomeText } from '../output/predictions.ts';
 import { note, print, printJson } from '../output/print.ts';
 import { formatTable } from '../output/table.ts';
-import { alike, outcomeText } from '../output/verdicts.ts';
 import { identityOf } from '../run/identity.ts';
+import type { TestFlags } from './test-flags.ts';
 
-export interface TestFlags extends ClusterOptions, StateOptions {
-  readonly namespace?: string;
-  readonly now?: string;
-  readonly clusterName?: string;
-  readonly history?: boolean;
-  readonly output: 'text' | 'json';
-}
-
-async function againstSaved(policies: PolicySet, paths: readonly string[], flags: TestFlags): Promise<Verdict[]> {
+async function againstSaved(policies: PolicySet, paths: readonly string[], flags: TestFlags): Promise<Prediction[]> {
   const now = flags.now === undefined ? undefined : parseNow(flags.now);
   const { reader, newest, notes } = await (await import('../../shared/adapters/saved/load.ts')).loadSaved(paths);
   notes.forEach(note);
@@ -31,9 +23,9 @@ async function againstSaved(policies: PolicySet, paths: readonly string[], flags
   return rehearse({ cluster, policies: () => policies, clock: () => present }, flags.namespace);
 }
 
-async function againstLive(policies: PolicySet, flags: TestFlags): Promise<Verdict[]> {
+async function againstLive(policies: PolicySet, flags: TestFlags): Promise<Prediction[]> {
   if (flags.now !== undefined) throw new UserError('--now is for saved objects; a live cluster is tested as it is');
-  const { connect } = await import('../../shared/adapters/kubernetes/kubeconfig.ts');
+  const { connect } = await import('../../shared/adapters/kubernetes/connect/kubeconfig.ts');
   const { KubernetesCluster } = await import('../../shared/adapters/kubernetes/cluster.ts');
   const connection = await connect({ ...flags, env: process.env });
   const api = new KubernetesCluster(connection);
@@ -55,7 +47,7 @@ export async function testPolicies(file: string, paths: readonly string[], flags
   }
 
   const verdicts = await (paths.length > 0 ? againstSaved(set, paths, flags) : againstLive(set, flags));
-  const nameOf = ({ namespace, workload }: Verdict): string => `${namespace}/${workload}`;
+  const nameOf = ({ namespace, workload }: Prediction): string => `${namespace}/${workload}`;
   verdicts.sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
   if (flags.output === 'json') printJson({ verdicts, warnings });
   else if (verdicts.length === 0) note('Nothing is in trouble, so these policies would do nothing now.');

@@ -1,6 +1,6 @@
 // Turns hints and wake times into passes: what SQS and the schedule do in AWS.
 import type { Engine } from '../../shared/engine/engine.ts';
-import { overdueWorkloads } from '../../shared/engine/schedule.ts';
+import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { messageOf } from '../../shared/model/errors.ts';
 import { type Hint, hintKey } from '../../shared/model/hint.ts';
 import type { Scope } from '../../shared/model/incident.ts';
@@ -8,6 +8,7 @@ import { PAUSES_ID } from '../../shared/model/pause.ts';
 import type { Table } from '../../shared/model/ports/table.ts';
 import type { Logger } from '../../shared/model/ports/telemetry.ts';
 import { pauses, workloads } from '../../shared/model/records.ts';
+import type { Clock } from '../../shared/model/time.ts';
 import { clusterPrefix, workloadId } from '../../shared/model/workload.ts';
 import { WorkQueue } from './work-queue.ts';
 
@@ -18,6 +19,7 @@ export interface DispatcherOptions {
   readonly engine: Engine;
   readonly table: Table;
   readonly log: Logger;
+  readonly clock: Clock;
   readonly signal: AbortSignal;
   onNotices(): void;
 }
@@ -67,11 +69,11 @@ export class Dispatcher {
 
   /** Starts the passes that are overdue, or all of them if a pause has begun or ended. */
   async tick(): Promise<void> {
-    const { table, cluster } = this.options;
+    const { table, cluster, clock } = this.options;
     const stamp = (await table.get({ collection: pauses.name, id: PAUSES_ID }))?.stamp;
     if (stamp !== this.pausesStamp) await this.wakeAll();
     this.pausesStamp = stamp;
-    for (const due of await overdueWorkloads(table, Date.now())) if (due.cluster === cluster) this.wake(due.id);
+    for (const due of await overdueWorkloads(table, clock())) if (due.cluster === cluster) this.wake(due.id);
   }
 
   async wakeAll(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Connection } from '../../shared/adapters/kubernetes/connection.ts';
+import type { Connection } from '../../shared/adapters/kubernetes/connect/connection.ts';
 import { UserError } from '../../shared/model/errors.ts';
 
 const LONGEST_NAME = 100;

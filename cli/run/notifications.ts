@@ -1,15 +1,16 @@
 // Moves the notices of `podmedic run` from its outbox to Slack, beside the engine and never in its way.
 import { setMaxListeners } from 'node:events';
-import { SlackDestination } from '../../shared/adapters/slack/destination.ts';
-import { deliver } from '../../shared/engine/delivery/deliver.ts';
-import { enqueue } from '../../shared/engine/delivery/enqueue.ts';
-import { relayOutbox } from '../../shared/engine/delivery/outbox.ts';
+import { SlackSender } from '../../shared/adapters/slack/destination.ts';
+import { deliver } from '../../shared/delivery/deliver.ts';
+import { enqueue } from '../../shared/delivery/enqueue.ts';
+import { relayOutbox } from '../../shared/delivery/outbox.ts';
+import type { Environment } from '../../shared/model/environment.ts';
 import type { DeliveryMeter } from '../../shared/model/metrics.ts';
 import type { Table } from '../../shared/model/ports/table.ts';
 import type { Logger } from '../../shared/model/ports/telemetry.ts';
 import { SECOND } from '../../shared/model/time.ts';
 import { repeat, type Repetition } from './repeat.ts';
-import { type Environment, readSlackEnvironment } from './slack-environment.ts';
+import { readSlackEnvironment } from './slack-environment.ts';
 
 /** Other commands, such as `undo`, may leave notices too. */
 const OUTBOX_POLL = 5 * SECOND;
@@ -42,7 +43,7 @@ export function startNotifications({ table, env, log, signal, watchDestinations 
   const clock = Date.now;
   const destinations = settings.map(
     ({ name, takes, credential }) =>
-      new SlackDestination({
+      new SlackSender({
         name,
         takes,
         threadsIn: 'channel' in credential ? credential.channel : undefined,

@@ -1,15 +1,15 @@
 // `podmedic run`: the watcher and the engine in one process, with a state folder in place of AWS.
 import { openStateFolder, type StateFolder } from '../../shared/adapters/files/state-folder.ts';
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import type { Connection } from '../../shared/adapters/kubernetes/connection.ts';
-import { connect } from '../../shared/adapters/kubernetes/kubeconfig.ts';
-import { watchTrouble } from '../../shared/adapters/kubernetes/watcher.ts';
+import type { Connection } from '../../shared/adapters/kubernetes/connect/connection.ts';
+import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
+import { watchTrouble } from '../../shared/adapters/kubernetes/watch/watcher.ts';
 import { Engine } from '../../shared/engine/engine.ts';
-import { Witness } from '../../shared/engine/witness.ts';
+import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { HOUR, SECOND } from '../../shared/model/time.ts';
 import { durationFlag } from '../flag-values.ts';
-import type { ClusterOptions } from '../options.ts';
+import type { ClusterFlags } from '../options.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { identityOf } from './identity.ts';
 import { LivePolicies, type PolicyFlags } from './live-policies.ts';
@@ -21,7 +21,7 @@ const TICK = 500;
 /** A pod that is merely starting is not looked at before this. */
 const PATIENCE = 5 * SECOND;
 
-export interface RunOptions extends ClusterOptions, PolicyFlags {
+export interface RunOptions extends ClusterFlags, PolicyFlags {
   readonly state: string;
   readonly retention: string;
   readonly clusterName?: string;
@@ -43,7 +43,7 @@ async function serve(options: RunOptions, { policies, connection, folder, retent
   const log = createLogger(options.logFormat, (line) => process.stderr.write(line));
   const { name, ownNamespace } = identityOf(connection, options.clusterName);
   const api = new KubernetesCluster(connection);
-  // Any reply tells the cluster's time, which the witness needs before the engine has had reason to ask.
+  // Any reply tells the cluster's time, which noting healthy revisions needs before the engine has had reason to ask.
   api.get('Namespace', '', 'default').catch(() => undefined);
   const port = options.metricsPort;
   const metrics =
@@ -56,15 +56,27 @@ async function serve(options: RunOptions, { policies, connection, folder, retent
     meter: metrics?.meter ?? (() => undefined),
     ...{ table, evidence, log, retention, clock: Date.now, soleWorker: true },
   });
-  const witness = new Witness({ cluster: name, table, clock: () => Date.now() + api.clockSkew() });
-  const dispatcher = new Dispatcher({ cluster: name, engine, table, log, signal, onNotices: notifications.poke });
+  const healthyRevisions = new HealthyRevisionRecorder({
+    cluster: name,
+    table,
+    clock: () => Date.now() + api.clockSkew(),
+  });
+  const dispatcher = new Dispatcher({
+    clock: Date.now,
+    cluster: name,
+    engine,
+    table,
+    log,
+    signal,
+    onNotices: notifications.poke,
+  });
   const every = (interval: number, task: string, chore: () => Promise<void>): Promise<void> =>
     repeat(task, () => chore().then(() => Date.now() + interval), log, signal).done;
 
   const chores = [
     notifications.done,
     every(TICK, 'read the wake times', () => dispatcher.tick()),
-    every(SECOND, 'note healthy revisions', () => witness.flush(policies.set)),
+    every(SECOND, 'note healthy revisions', () => healthyRevisions.flush(policies.set)),
     every(HOUR, 'clear expired state', () => folder.clearExpired(Date.now(), retention)),
     policies.follow({
       ...{ table, cluster: name, ownNamespace, log, signal },
@@ -81,7 +93,7 @@ async function serve(options: RunOptions, { policies, connection, folder, retent
         dispatcher.hint(hint);
       },
       onPod: (pod, gone) => {
-        witness.see(pod, gone);
+        healthyRevisions.see(pod, gone);
       },
       onSynced: () => {
         metrics?.setReady();

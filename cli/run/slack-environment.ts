@@ -1,9 +1,8 @@
 // The Slack destinations of `podmedic run`, from its environment.
 import { parseSlackCredential, type SlackCredential } from '../../shared/adapters/slack/credential.ts';
 import { DESTINATION_NAME, MAX_DESTINATIONS } from '../../shared/model/destination.ts';
+import type { Environment } from '../../shared/model/environment.ts';
 import { UserError } from '../../shared/model/errors.ts';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface SlackSetting {
   readonly name: string;

@@ -1,7 +1,7 @@
+import { jitteredDelay } from '../../shared/model/back-off.ts';
 import { SECOND } from '../../shared/model/time.ts';
 
-const FIRST_RETRY = SECOND;
-const LONGEST_RETRY = 30 * SECOND;
+const BACK_OFF = { first: SECOND, longest: 30 * SECOND };
 
 /** The two take turns, so that a long line of routine work does not hold up news, nor a flood of news the routine. */
 export type Lane = 'news' | 'routine';
@@ -91,12 +91,11 @@ export class WorkQueue<T> {
     } catch (error) {
       Object.assign(entry, { state: 'backing-off', failures: entry.failures + 1 });
       this.options.onError(error, entry.item, entry.failures);
-      const delay = Math.min(LONGEST_RETRY, FIRST_RETRY * 2 ** (entry.failures - 1));
       setTimeout(
         () => {
           this.enqueue(key, entry.lane);
         },
-        delay * (0.5 + Math.random() / 2),
+        jitteredDelay(entry.failures, BACK_OFF),
       ).unref();
     }
   }

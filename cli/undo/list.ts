@@ -1,13 +1,14 @@
 import pLimit from 'p-limit';
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import { connect } from '../../shared/adapters/kubernetes/kubeconfig.ts';
-import { allIncidents } from '../../shared/engine/operator/history.ts';
-import { changesOf, reversalOf } from '../../shared/engine/undo.ts';
+import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
+import { newestFirst, readAll } from '../../shared/engine/operator/history.ts';
+import { changesOf, reversalOf } from '../../shared/engine/operator/undo.ts';
 import { messageOf, UserError } from '../../shared/model/errors.ts';
 import type { Attempt, Incident } from '../../shared/model/incident.ts';
 import type { Table } from '../../shared/model/ports/table.ts';
-import type { ClusterOptions } from '../options.ts';
+import { incidents } from '../../shared/model/records.ts';
 import { warnOfUnreadable } from '../incidents/filter.ts';
+import type { ClusterFlags } from '../options.ts';
 import { note, print, printJson } from '../output/print.ts';
 import { formatTable } from '../output/table.ts';
 import { age } from '../output/time.ts';
@@ -23,7 +24,7 @@ interface Recorded {
 }
 
 /** Drops the changes that somebody has overtaken. Those in other clusters, or in one out of reach, stay unchecked. */
-async function stillInForce(recorded: readonly Recorded[], flags: ClusterOptions): Promise<readonly Recorded[]> {
+async function stillInForce(recorded: readonly Recorded[], flags: ClusterFlags): Promise<readonly Recorded[]> {
   let api: KubernetesCluster | undefined;
   try {
     const connection = await connect({ ...flags, env: process.env });
@@ -43,9 +44,10 @@ async function stillInForce(recorded: readonly Recorded[], flags: ClusterOptions
   }
 }
 
-export async function listChanges(table: Table, flags: ClusterOptions & { readonly output: string }): Promise<void> {
-  const { records, unreadable } = await allIncidents(table);
+export async function listChanges(table: Table, flags: ClusterFlags & { readonly output: string }): Promise<void> {
+  const { records, unreadable } = await readAll(table, incidents);
   warnOfUnreadable(unreadable);
+  records.sort(newestFirst);
   const recorded = records.flatMap((incident) =>
     changesOf(incident).map((attempt) => ({ incident, attempt, checked: false })),
   );

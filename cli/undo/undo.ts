@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import { connect } from '../../shared/adapters/kubernetes/kubeconfig.ts';
-import { findIncident } from '../../shared/engine/operator/history.ts';
-import { describeUndo, undo } from '../../shared/engine/undo.ts';
+import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
+import { findKnownIncident } from '../../shared/engine/operator/history.ts';
+import { describeUndo, undo } from '../../shared/engine/operator/undo.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { SECOND } from '../../shared/model/time.ts';
 import { printable } from '../../shared/redaction/printable.ts';
 import { openBackend } from '../backend.ts';
 import { currentUser } from '../flag-values.ts';
-import type { ClusterOptions, StateOptions } from '../options.ts';
+import type { ClusterFlags, StateOptions } from '../options.ts';
 import { print, printJson } from '../output/print.ts';
 import { listChanges } from './list.ts';
 
-export interface UndoFlags extends ClusterOptions, StateOptions {
+export interface UndoFlags extends ClusterFlags, StateOptions {
   readonly list?: boolean;
   readonly output: 'text' | 'json';
 }
@@ -24,7 +24,7 @@ export async function undoCommand(typed: string | undefined, flags: UndoFlags): 
   const { table } = await openBackend(flags);
   if (typed === undefined) return listChanges(table, flags);
 
-  const { data: incident } = await findIncident(table, typed);
+  const incident = await findKnownIncident(table, typed);
   const api = new KubernetesCluster(await connect({ ...flags, env: process.env }));
   const undone: string[] = [];
   try {

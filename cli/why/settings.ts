@@ -1,6 +1,6 @@
 // The policies and limits under which the running podmedic sees a cluster.
 import { readPolicyFile } from '../../shared/adapters/files/policy-file.ts';
-import type { Connection } from '../../shared/adapters/kubernetes/connection.ts';
+import type { Connection } from '../../shared/adapters/kubernetes/connect/connection.ts';
 import type { ReadOptions } from '../../shared/engine/options.ts';
 import type { ClusterBounds } from '../../shared/guards/guard.ts';
 import { UserError } from '../../shared/model/errors.ts';
@@ -12,10 +12,10 @@ import { parsePolicies } from '../../shared/policy/parse.ts';
 import type { Backend } from '../backend.ts';
 import { identityOf } from '../run/identity.ts';
 
-export type Source = Pick<ReadOptions, 'table'> & Pick<Backend, 'aws'>;
+export type SettingsSource = Pick<ReadOptions, 'table'> & Pick<Backend, 'aws'>;
 
 export async function settingsInForce(
-  { table, aws }: Source,
+  { table, aws }: SettingsSource,
   connection: Connection,
   flags: { readonly policies?: string; readonly clusterName?: string },
 ): Promise<{ cluster: ClusterBounds; policies: PolicySet }> {

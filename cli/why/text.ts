@@ -1,9 +1,9 @@
 import type { Explanation } from '../../shared/engine/preview/explain.ts';
 import { isPending } from '../../shared/model/incident.ts';
 import { printable } from '../../shared/redaction/printable.ts';
+import { alike, outcomeText } from '../output/predictions.ts';
 import { counted } from '../output/print.ts';
 import { formatTable } from '../output/table.ts';
-import { alike, outcomeText } from '../output/verdicts.ts';
 
 export function explanationText({ scope, pods, troubled, candidates, incidents, verdicts }: Explanation): string {
   const health = verdicts.length > 0 ? `${troubled} in trouble` : 'nothing in trouble';

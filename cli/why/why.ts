@@ -1,19 +1,19 @@
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import { connect } from '../../shared/adapters/kubernetes/kubeconfig.ts';
+import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
 import { explain } from '../../shared/engine/preview/explain.ts';
 import { NO_STATE } from '../../shared/engine/preview/rehearse.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { incidentSummarySchema } from '../../shared/model/incident.ts';
-import { kindAndName } from '../../shared/model/kubernetes/meta.ts';
 import { quoted } from '../../shared/model/input/wording.ts';
+import { kindAndName } from '../../shared/model/kubernetes/meta.ts';
 import { namesBackend, openBackend } from '../backend.ts';
 import { workloadNamed } from '../diagnose/arguments.ts';
-import type { ClusterOptions, StateOptions } from '../options.ts';
+import type { ClusterFlags, StateOptions } from '../options.ts';
 import { note, print, printJson } from '../output/print.ts';
-import { settingsInForce, type Source } from './settings.ts';
+import { settingsInForce, type SettingsSource } from './settings.ts';
 import { explanationText } from './text.ts';
 
-export interface WhyFlags extends ClusterOptions, StateOptions {
+export interface WhyFlags extends ClusterFlags, StateOptions {
   readonly namespace?: string;
   readonly policies?: string;
   readonly clusterName?: string;
@@ -21,7 +21,7 @@ export interface WhyFlags extends ClusterOptions, StateOptions {
 }
 
 /** Before podmedic has ever run there is no state, and the question still has an answer. */
-function backendOrNone(flags: WhyFlags): Promise<Source> {
+function backendOrNone(flags: WhyFlags): Promise<SettingsSource> {
   return openBackend(flags).catch((error: unknown) => {
     if (!(error instanceof UserError) || namesBackend(flags)) throw error;
     const policies = flags.policies ?? 'the built-in policies';

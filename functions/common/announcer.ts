@@ -1,6 +1,6 @@
 import type { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { putEvents } from '../../shared/adapters/aws/event-bridge.ts';
-import { relayOutbox } from '../../shared/engine/delivery/outbox.ts';
+import { relayOutbox } from '../../shared/delivery/outbox.ts';
 import { messageOf } from '../../shared/model/errors.ts';
 import type { Notice } from '../../shared/model/notice.ts';
 import { outcomeEventOf } from '../../shared/model/outcome-event.ts';

@@ -8,9 +8,9 @@ import { clientConfig } from '../../shared/adapters/aws/clients.ts';
 import { DynamoTable } from '../../shared/adapters/aws/dynamo-table.ts';
 import { eksConnection } from '../../shared/adapters/aws/eks.ts';
 import { PolicyParameters } from '../../shared/adapters/aws/policy-parameters.ts';
-import { SqsWorkQueue, type WorkQueue } from '../../shared/adapters/aws/work-queue.ts';
-import type { Connection } from '../../shared/adapters/kubernetes/connection.ts';
-import type { GroupSettings } from '../../shared/model/deployment.ts';
+import { SqsWorkQueue, type WorkSender } from '../../shared/adapters/aws/sqs-work-queue.ts';
+import type { Connection } from '../../shared/adapters/kubernetes/connect/connection.ts';
+import type { GroupSettings } from '../../shared/deploy/group-environment.ts';
 import type { PolicySet } from '../../shared/model/policy.ts';
 import type { Table } from '../../shared/model/ports/table.ts';
 import type { Logger } from '../../shared/model/ports/telemetry.ts';
@@ -18,9 +18,9 @@ import type { Clock } from '../../shared/model/time.ts';
 import { announcer, type Publish, publishTo } from './announcer.ts';
 import { PolicyCache } from './policy-cache.ts';
 
-export interface Group {
+export interface GroupServices {
   readonly table: Table;
-  readonly queue: WorkQueue;
+  readonly queue: WorkSender;
   readonly publish: Publish;
   readonly announce: Publish;
   readonly policies: () => Promise<PolicySet>;
@@ -29,7 +29,7 @@ export interface Group {
   readonly log: Logger;
 }
 
-export function openGroup(settings: GroupSettings, log: Logger): Group {
+export function openGroup(settings: GroupSettings, log: Logger): GroupServices {
   const config = clientConfig();
   const clock = Date.now;
   const table = new DynamoTable(new DynamoDBClient(config), settings.tableName);

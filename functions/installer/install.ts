@@ -8,8 +8,8 @@ import { NAMESPACE, removeAllBut } from './uninstall.ts';
 async function namespaceIsForeign({ api, installation: { namespace, deployment } }: Session): Promise<boolean> {
   const [found] = await api.list(NAMESPACE, { fieldSelector: `metadata.name=${namespace}` });
   if (!found) return false;
-  const { labels, deletionTimestamp } = found.metadata;
-  if (deletionTimestamp !== undefined) {
+  const { labels, isBeingDeleted } = found;
+  if (isBeingDeleted) {
     throw new UnavailableError(`the namespace ${namespace} is still being deleted; deploy again once it is gone`);
   }
   return Object.entries(ownerLabels(deployment, 'podmedic-installer')).some(([key, value]) => labels?.[key] !== value);

@@ -104,7 +104,7 @@ export async function awaitExporter(session: Session): Promise<void> {
         // Its log goes with it, and time may run out before the next pod has one.
         replaced = await explainPod(session, early).catch(() => replaced);
         log.warn('replacing a pod that got no AWS credentials', { pod: early.metadata.name });
-        await api.delete({ apiVersion: 'v1', kind: 'Pod' }, early);
+        await api.delete({ apiVersion: 'v1', kind: 'Pod' }, early.metadata);
       }
     } catch (error) {
       log.warn('cannot see the exporter', { reason: messageOf(error) });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Installation } from '../../shared/deploy/settings.ts';
+import { backOffDelay } from '../../shared/model/back-off.ts';
 import { messageOf, UnavailableError } from '../../shared/model/errors.ts';
 import type { Logger } from '../../shared/model/ports/telemetry.ts';
 import { MINUTE, SECOND } from '../../shared/model/time.ts';
@@ -23,7 +24,8 @@ const PATIENCE = 3 * MINUTE;
 /** `work` must be safe to repeat from its start. */
 export async function persevere<T>({ deadline, log }: Session, work: () => Promise<T>): Promise<T> {
   const until = Math.min(Date.now() + PATIENCE, deadline - LAST_CALL);
-  for (let pause = PAUSE; ; pause = Math.min(2 * pause, 8 * PAUSE)) {
+  for (let failures = 1; ; failures++) {
+    const pause = backOffDelay(failures, { first: PAUSE, longest: 8 * PAUSE });
     try {
       return await work();
     } catch (error) {

@@ -28,7 +28,7 @@ const NOT_A_COPY = 'metadata.name!=kube-root-ca.crt,metadata.name!=istio-ca-root
 
 async function holdsOthers({ api, installation }: Session, namespace: string): Promise<boolean> {
   const query = { labelSelector: `${DEPLOYMENT_LABEL}!=${installation.deployment}`, fieldSelector: NOT_A_COPY };
-  const found = await Promise.all(WORTH_KEEPING.map((type) => api.list(type, query, namespace)));
+  const found = await Promise.all(WORTH_KEEPING.map((type) => api.list(type, { ...query, namespace })));
   return found.flat().length > 0;
 }
 
@@ -38,7 +38,7 @@ export async function removeAllBut(session: Session, wanted: readonly Manifest[]
   const labelSelector = selectorOf(ownerLabels(installation.deployment, 'podmedic-installer'));
   for (const type of INSTALLED) {
     for (const object of await api.list(type, { labelSelector })) {
-      const { name, namespace } = object.metadata;
+      const { name, namespace } = object;
       const isThis = ({ kind, metadata }: Manifest): boolean =>
         kind === type.kind && metadata.name === name && (metadata.namespace ?? '') === namespace;
       if (wanted.some(isThis)) continue;

@@ -1,10 +1,10 @@
 import type { SNSClient } from '@aws-sdk/client-sns';
 import { describeSecret, readSlackSecret, type SecretClients } from '../../shared/adapters/aws/secrets.ts';
-import { SnsDestination } from '../../shared/adapters/aws/sns.ts';
+import { SnsSender } from '../../shared/adapters/aws/sns.ts';
 import { parseSlackCredential } from '../../shared/adapters/slack/credential.ts';
-import { SlackDestination } from '../../shared/adapters/slack/destination.ts';
+import { SlackSender } from '../../shared/adapters/slack/destination.ts';
+import type { NotifySettings } from '../../shared/deploy/notify-function.ts';
 import { isDefault } from '../../shared/model/destination.ts';
-import type { NotifySettings } from '../../shared/model/notify-function.ts';
 import type { Destination } from '../../shared/model/ports/destination.ts';
 import type { Clock } from '../../shared/model/time.ts';
 
@@ -28,9 +28,9 @@ export function destinationsOf(
   const configured = destinations.map((config): Destination => {
     const common = { name: config.name, takes: isDefault(config, destinations) ? 'default' : 'picked', clock } as const;
     if (config.type === 'sns') {
-      return new SnsDestination({ ...common, ...topic(config.topicArn), format: config.format ?? 'text' });
+      return new SnsSender({ ...common, ...topic(config.topicArn), format: config.format ?? 'text' });
     }
-    return new SlackDestination({
+    return new SlackSender({
       ...common,
       threadsIn: config.channel,
       apiUrl: slackApiUrl,
@@ -39,7 +39,7 @@ export function destinationsOf(
     });
   });
   return [
-    new SnsDestination({ name: OUTCOME_TOPIC, takes: 'all', ...topic(topicArn), format: 'json', clock }),
+    new SnsSender({ name: OUTCOME_TOPIC, takes: 'all', ...topic(topicArn), format: 'json', clock }),
     ...configured,
   ];
 }

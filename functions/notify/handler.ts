@@ -6,7 +6,7 @@ import { SSMClient } from '@aws-sdk/client-ssm';
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { clientConfig } from '../../shared/adapters/aws/clients.ts';
 import { DynamoTable } from '../../shared/adapters/aws/dynamo-table.ts';
-import { parseNotifyEnvironment } from '../../shared/model/notify-function.ts';
+import { parseNotifyEnvironment } from '../../shared/deploy/notify-function.ts';
 import { cloudWatchMeter } from '../common/meter.ts';
 import { oncePerKey } from '../common/once.ts';
 import { createLogger } from '../common/telemetry.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { notifyTickSchema } from '../../shared/deploy/notify-function.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { readExporterEvent } from '../../shared/model/exporter-event.ts';
 import { jsonText } from '../../shared/model/json-text.ts';
 import type { Notice } from '../../shared/model/notice.ts';
-import { notifyTickSchema } from '../../shared/model/notify-function.ts';
 import { OUTCOME_SOURCE, outcomeEventSchema } from '../../shared/model/outcome-event.ts';
 
 export type Input =

@@ -1,13 +1,13 @@
 // One call of the notify function. A notice is safe once it is in the table, so no destination can fail a record.
 import { BatchProcessor, EventType, processPartialResponse } from '@aws-lambda-powertools/batch';
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
-import { deliver } from '../../shared/engine/delivery/deliver.ts';
-import { enqueue } from '../../shared/engine/delivery/enqueue.ts';
-import { backlogAge, unresolvedIncidents } from '../../shared/engine/delivery/gauges.ts';
+import { deliver } from '../../shared/delivery/deliver.ts';
+import { enqueue } from '../../shared/delivery/enqueue.ts';
+import { backlogAge, unresolvedIncidents } from '../../shared/delivery/gauges.ts';
+import { NOTIFY_FUNCTION } from '../../shared/deploy/notify-function.ts';
 import { heartbeatId, heartbeats } from '../../shared/model/cluster-records.ts';
 import { messageOf } from '../../shared/model/errors.ts';
 import type { DeliveryMeter } from '../../shared/model/metrics.ts';
-import { NOTIFY_FUNCTION } from '../../shared/model/notify-function.ts';
 import { type Destination, SEND_TIMEOUT } from '../../shared/model/ports/destination.ts';
 import type { Table } from '../../shared/model/ports/table.ts';
 import type { Logger } from '../../shared/model/ports/telemetry.ts';

@@ -1,10 +1,10 @@
 // A workload's wake time is stored, and the schedule keeps it to the minute. A delayed message only keeps it to the
 // second, so one that is lost, or not sent, costs nothing but time.
-import { MAX_DELAY } from '../../shared/adapters/aws/work-queue.ts';
+import { MAX_DELAY } from '../../shared/adapters/aws/sqs-work-queue.ts';
 import { messageOf } from '../../shared/model/errors.ts';
 import { workloads } from '../../shared/model/records.ts';
 import { SECOND } from '../../shared/model/time.ts';
-import type { Group } from '../common/group.ts';
+import type { GroupServices } from '../common/group.ts';
 
 /** Lambda stops a chain of about 16 calls that feed each other. Ours ends before, and the schedule starts a new one. */
 export const MAX_HOPS = 12;
@@ -15,7 +15,7 @@ export class AlarmClock {
   /** The times for which this process has sent a message that is still to come, by workload. */
   private readonly pending = new Map<string, number>();
 
-  constructor(private readonly parts: Pick<Group, 'table' | 'queue' | 'clock' | 'log'>) {}
+  constructor(private readonly parts: Pick<GroupServices, 'table' | 'queue' | 'clock' | 'log'>) {}
 
   /** `hops` counts the calls in a row that led here, this one included. Never throws. */
   async set(cluster: string, workload: string, wakeAt: number, hops: number): Promise<void> {

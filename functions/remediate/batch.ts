@@ -6,13 +6,13 @@ import { type Hint, hintKey } from '../../shared/model/hint.ts';
 import type { Scope } from '../../shared/model/incident.ts';
 import type { WorkMessage } from '../../shared/model/work-message.ts';
 import { workloadId } from '../../shared/model/workload.ts';
-import type { Group } from '../common/group.ts';
+import type { GroupServices } from '../common/group.ts';
 import type { AlarmClock } from './alarm-clock.ts';
 import type { ClusterGate } from './cluster-gate.ts';
 
 export type ClusterEngine = Pick<Engine, 'locate' | 'pass' | 'wake'>;
 
-export interface BatchParts extends Pick<Group, 'queue' | 'announce' | 'log'> {
+export interface BatchParts extends Pick<GroupServices, 'queue' | 'announce' | 'log'> {
   /** For each cluster of the group, by name. An engine is made when it is first needed. */
   readonly engines: ReadonlyMap<string, () => Promise<ClusterEngine>>;
   readonly gate: ClusterGate;

@@ -5,12 +5,12 @@ import { type WorkMessage, workMessageSchema } from '../../shared/model/work-mes
 /** An event or a message of ours takes under 2 KB. */
 const MAX_BODY = 64 * 1024;
 
-export type Work =
+export type QueuedWork =
   | WorkMessage
   | { readonly type: 'ignored'; readonly reason: string }
   | { readonly type: 'malformed'; readonly reason: string };
 
-export function readWork(body: string): Work {
+export function readWork(body: string): QueuedWork {
   if (body.length > MAX_BODY) return { type: 'malformed', reason: `it is longer than ${MAX_BODY} characters` };
   const json = jsonText.safeParse(body).data;
   if (typeof json !== 'object' || json === null) return { type: 'malformed', reason: 'it is not a JSON object' };

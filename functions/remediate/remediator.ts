@@ -1,13 +1,14 @@
 // Turns a batch from the work queue into passes of the engine, and says which messages are to come again.
 import { BatchProcessor, EventType, processPartialResponse } from '@aws-lambda-powertools/batch';
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
-import { WORK_QUEUE } from '../../shared/model/deployment.ts';
+import { WORK_QUEUE } from '../../shared/deploy/function-sizes.ts';
+import { backOffDelay } from '../../shared/model/back-off.ts';
 import { messageOf, UnavailableError, UserError } from '../../shared/model/errors.ts';
 import { SECOND } from '../../shared/model/time.ts';
 import { Batch, type BatchParts } from './batch.ts';
-import { readWork, type Work } from './read-work.ts';
+import { type QueuedWork, readWork } from './read-work.ts';
 
-const FIRST_RETRY = 5 * SECOND;
+const BACK_OFF = { first: 5 * SECOND, longest: WORK_QUEUE.visibilitySeconds * SECOND };
 
 export async function remediate(parts: BatchParts, event: SQSEvent): Promise<SQSBatchResponse> {
   const works = new Map(event.Records.map(({ body }) => [body, readWork(body)]));
@@ -29,7 +30,7 @@ export async function remediate(parts: BatchParts, event: SQSEvent): Promise<SQS
   });
 }
 
-async function handle({ engines, log }: BatchParts, batch: Batch, work: Work): Promise<void> {
+async function handle({ engines, log }: BatchParts, batch: Batch, work: QueuedWork): Promise<void> {
   if (work.type === 'malformed') throw new UserError(`the message is malformed: ${work.reason}`);
   if (work.type === 'ignored') return;
   if (engines.has(work.cluster)) return batch.handle(work);
@@ -37,7 +38,7 @@ async function handle({ engines, log }: BatchParts, batch: Batch, work: Work): P
 }
 
 /** Throws if the message is to come again. */
-async function fail({ queue, log }: BatchParts, record: SQSRecord, work: Work, error: unknown): Promise<void> {
+async function fail({ queue, log }: BatchParts, record: SQSRecord, work: QueuedWork, error: unknown): Promise<void> {
   const receives = Number(record.attributes.ApproximateReceiveCount);
   // The schedule sends an overdue workload every minute, so retries of its own would pile up while a cluster is down.
   const scheduled = (work.type === 'wake' || work.type === 'overdue') && error instanceof UnavailableError;
@@ -51,8 +52,8 @@ async function fail({ queue, log }: BatchParts, record: SQSRecord, work: Work, e
   if (scheduled) return;
 
   // No wait mends a malformed message, so it uses up its deliveries at once and moves to the dead-letter queue.
-  const backOff = Math.min(FIRST_RETRY * 2 ** (receives - 1), WORK_QUEUE.visibilitySeconds * SECOND);
-  await queue.redeliver(record.receiptHandle, work.type === 'malformed' ? 0 : backOff).catch((reason: unknown) => {
+  const delay = work.type === 'malformed' ? 0 : backOffDelay(receives, BACK_OFF);
+  await queue.redeliver(record.receiptHandle, delay).catch((reason: unknown) => {
     log.warn('the message comes again only after the visibility timeout', { error: messageOf(reason) });
   });
   throw error;

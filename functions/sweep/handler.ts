@@ -1,6 +1,7 @@
 import type { Context } from 'aws-lambda';
-import { scanPage } from '../../shared/adapters/kubernetes/scan.ts';
-import { parseGroupEnvironment, sweepInputSchema } from '../../shared/model/deployment.ts';
+import { scanPage } from '../../shared/adapters/kubernetes/watch/scan.ts';
+import { sweepInputSchema } from '../../shared/deploy/function-sizes.ts';
+import { parseGroupEnvironment } from '../../shared/deploy/group-environment.ts';
 import { SECOND } from '../../shared/model/time.ts';
 import { openGroup } from '../common/group.ts';
 import { cloudWatchMeter } from '../common/meter.ts';

@@ -1,17 +1,17 @@
 // What must happen every minute, whatever became of the messages that should have made it happen sooner.
-import { relayOutbox } from '../../shared/engine/delivery/outbox.ts';
-import { overdueWorkloads } from '../../shared/engine/schedule.ts';
+import { relayOutbox } from '../../shared/delivery/outbox.ts';
+import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { type Notice, noticeSchema } from '../../shared/model/notice.ts';
 import { notices } from '../../shared/model/records.ts';
 import { MINUTE, SECOND } from '../../shared/model/time.ts';
-import type { Group } from '../common/group.ts';
+import type { GroupServices } from '../common/group.ts';
 
 /** Until then, the call that stored a notice is probably handing it on itself. */
 const JUST_STORED = 10 * SECOND;
 /** After that, its own group may be gone or cut off, and any other steps in. */
 const ABANDONED = 5 * MINUTE;
 
-export interface ScheduleParts extends Pick<Group, 'table' | 'queue' | 'publish' | 'clock'> {
+export interface ScheduleParts extends Pick<GroupServices, 'table' | 'queue' | 'publish' | 'clock'> {
   /** The names of the clusters in this function's group. */
   readonly clusters: readonly string[];
 }

@@ -1,13 +1,13 @@
 // Lists a cluster's pods and Jobs and enqueues those in trouble. It never acts, so a sweep that runs twice does no harm.
-import type { ScanOptions } from '../../shared/adapters/kubernetes/scan.ts';
-import { Witness } from '../../shared/engine/witness.ts';
+import type { ScanOptions } from '../../shared/adapters/kubernetes/watch/scan.ts';
+import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { sweepId, type SweepRecord, sweeps } from '../../shared/model/cluster-records.ts';
 import { messageOf } from '../../shared/model/errors.ts';
 import { type Hint, hintKey } from '../../shared/model/hint.ts';
 import { usesRollback } from '../../shared/model/policy.ts';
 import type { Item } from '../../shared/model/ports/table.ts';
 import { DAY, iso, SECOND } from '../../shared/model/time.ts';
-import type { Group } from '../common/group.ts';
+import type { GroupServices } from '../common/group.ts';
 
 /** The schedule is not punctual. Without this, a sweep would often wait a whole minute more. */
 const SLACK = 20 * SECOND;
@@ -16,7 +16,7 @@ const KEPT_FOR = 30 * DAY;
 
 type Cursor = NonNullable<SweepRecord['cursor']>;
 
-export interface SweepParts extends Pick<Group, 'table' | 'queue' | 'policies' | 'clock' | 'log'> {
+export interface SweepParts extends Pick<GroupServices, 'table' | 'queue' | 'policies' | 'clock' | 'log'> {
   readonly scanPage: (
     cluster: string,
     kind: Cursor['kind'],
@@ -36,14 +36,14 @@ export interface SweepTiming {
 
 export class ClusterSweep {
   private readonly enqueued = new Set<string>();
-  private readonly witness: Witness;
+  private readonly healthyRevisions: HealthyRevisionRecorder;
   private stored?: Pick<Item, 'stamp'>;
 
   constructor(
     private readonly parts: SweepParts,
     private readonly cluster: string,
   ) {
-    this.witness = new Witness({ cluster, table: parts.table, clock: parts.clock });
+    this.healthyRevisions = new HealthyRevisionRecorder({ cluster, table: parts.table, clock: parts.clock });
   }
 
   /** Begins a sweep if one is due, or goes on with an unfinished one. A failure is recorded, and tried again next call. */
@@ -77,7 +77,7 @@ export class ClusterSweep {
   /** Returns the next page's place, or undefined after the last. */
   private async sweepPage({ kind, continueToken }: Cursor, signal: AbortSignal): Promise<Cursor | undefined> {
     const { queue, policies, scanPage, clock } = this.parts;
-    const { cluster, witness } = this;
+    const { cluster, healthyRevisions } = this;
     const set = await policies();
     const hints: Hint[] = [];
     const next = await scanPage(cluster, kind, {
@@ -89,10 +89,10 @@ export class ClusterSweep {
         this.enqueued.add(hintKey(hint));
       },
       // Without it, the scan skips healthy pods unparsed.
-      onHealthyPod: usesRollback(set) ? witness.see.bind(witness) : undefined,
+      onHealthyPod: usesRollback(set) ? healthyRevisions.see.bind(healthyRevisions) : undefined,
     });
     await queue.send(hints.map((hint) => ({ version: 1, type: 'hint', cluster, hint })));
-    await witness.flush(set);
+    await healthyRevisions.flush(set);
     if (next.continueToken !== undefined) return { kind, continueToken: next.continueToken };
     return kind === 'Pod' ? { kind: 'Job' } : undefined;
   }

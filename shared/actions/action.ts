@@ -1,11 +1,13 @@
 // An action is pure: it says what to write, given the objects as they stand. The engine does the writing, and may
 // stop and be replaced between any two steps, so each step is worked out from the cluster and never from memory.
+import type { ActionTraits } from '../model/action-traits.ts';
 import type { Hold } from '../model/hold.ts';
 import type { Attempt, Incident } from '../model/incident.ts';
 import type { KubeObject, ObjectRef } from '../model/kubernetes/meta.ts';
+import type { Pod } from '../model/kubernetes/pod.ts';
 import type { Step } from '../model/policy.ts';
 import type { Write } from '../model/ports/cluster.ts';
-import type { DuePatient, WorkloadView } from '../model/view.ts';
+import type { DuePatient, Member, WorkloadView } from '../model/view.ts';
 
 export interface Situation {
   readonly patient: DuePatient;
@@ -26,30 +28,84 @@ export interface Moment {
   readonly evidence: string;
   /** The object as read just now, unless it is gone or has been replaced. */
   readonly live: (ref: ObjectRef) => KubeObject | undefined;
+  /** For an action that reaches a Job: the pods that it has now, also those made since the decision. */
+  readonly jobPods: readonly Pod[];
+  /** UIDs of the objects whose write was refused for a reason that the action can do without. */
+  readonly passedOver: ReadonlySet<string>;
   readonly now: number;
 }
 
 export type Next =
-  /** With `last`, the action is done once these are. With `optional`, also if they are refused. */
-  | { readonly writes: readonly Write[]; readonly last?: boolean; readonly optional?: boolean }
+  | {
+      readonly writes: readonly Write[];
+      /** The action is done once these are. */
+      readonly last?: boolean;
+      /** The action waits for the cluster after these, and counts that wait from when they are sent. */
+      readonly restartsWait?: boolean;
+      /** Whether the action goes on after a refusal with this message. */
+      readonly tolerates?: (refusal: string) => boolean;
+    }
   | 'wait'
   | 'done'
   /** What the decision rested on has changed. */
-  | 'abandon';
+  | 'abandon'
+  /** The work has got going after the action began, so the rest of it is left undone. */
+  | 'call-off';
 
-export interface Action {
-  /**
-   * `remove` takes one pod away. `contain` fails one Job or pod and keeps it. `change` edits the top owner and can
-   * be undone. `tell` writes nothing.
-   */
-  readonly kind: 'remove' | 'contain' | 'change' | 'tell';
+/** The workload as it stands, some time after an attempt was carried out. */
+export interface Aftermath {
+  readonly attempt: Attempt;
+  readonly view: WorkloadView;
+  /** The pods and Jobs for which a policy is due now. */
+  readonly due: readonly DuePatient[];
+  readonly settle: number;
+  readonly now: number;
+}
+
+export interface Verdict {
+  readonly state: 'helped' | 'failed';
+  readonly why: string;
+}
+
+export interface Judge {
+  /** Whether it promised to end the trouble. If so, trouble that returns within the hour fails it after all. */
+  promisesCure(attempt: Attempt): boolean;
+  /** A due patient that the attempt was meant to prevent. This is also asked after it seemed to have helped. */
+  relapse(aftermath: Aftermath): DuePatient | undefined;
+  /** With no verdict, the attempt fails after 15 minutes. One that is `settling` gets as long as it needs. */
+  verdict(aftermath: Aftermath): Verdict | 'settling' | undefined;
+}
+
+export interface Undo {
+  /** As in "resume CronJob/nightly". */
+  describe(attempt: Attempt): string;
+  /** False once somebody has overtaken the change for good. */
+  stands(attempt: Attempt, view: WorkloadView): boolean;
+  /** The write that reverses it, or why it cannot be. `replaced` is the revision that the change left, if it did. */
+  write(attempt: Attempt, view: WorkloadView, replaced: KubeObject | undefined): Write | string;
+}
+
+export interface Behaviour {
+  /** The pods whose work it would end for good, or several at once. It is held while one of them works. */
+  interrupts(situation: Situation): readonly Member[];
+  /** What it would destroy that neither a controller nor `undo` brings back. */
+  destroys(situation: Situation): string | undefined;
   plan(situation: Situation): Plan | Hold;
   /** Whether the cluster shows this attempt's first write. */
   begun(moment: Moment): boolean;
   /** `begun` is false until a write of this attempt is known to have landed. */
   next(moment: Moment, begun: boolean): Next;
-  /** For a `change`: the write that reverses it, or why it cannot be. `replaced` is the revision rolled back from. */
-  undo?(attempt: Attempt, view: WorkloadView, replaced: KubeObject | undefined): Write | string;
+  /** The writes that remove the marks of an attempt which is given up part of the way. */
+  takeBack(moment: Moment): Write[];
+  readonly judge: Judge;
+  /** Null where it cannot be undone. Otherwise its plan must have a `change`. */
+  readonly undo: Undo | null;
 }
 
+export type Action = ActionTraits & Behaviour;
+
+export const helped = (why: string): Verdict => ({ state: 'helped', why });
+
 export const notApplicable = (reason: string): Hold => ({ code: 'not-applicable', reason });
+
+export const anyRefusal = (): boolean => true;

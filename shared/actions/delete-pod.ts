@@ -1,6 +1,8 @@
-import { kindAndName } from '../model/kubernetes/meta.ts';
+import { type Condition, kindAndName } from '../model/kubernetes/meta.ts';
 import { isFinished, isTrackedByJob } from '../model/kubernetes/pod.ts';
-import { type Action, type Moment, notApplicable } from './action.ts';
+import { iso } from '../model/time.ts';
+import { anyRefusal, type Behaviour, type Moment, notApplicable } from './action.ts';
+import { removal } from './removal.ts';
 import { replacementFor } from './replacement.ts';
 
 /**
@@ -13,8 +15,17 @@ function keepsItsJobWaiting({ attempt, live }: Moment): boolean {
   return attempt.force === true && attempt.cause === 'node-lost' && isAwaited;
 }
 
-export const deletePod: Action = {
-  kind: 'remove',
+/** By this a Job's `podFailurePolicy` tells a lost node from a failure of the work, and does not count it. */
+const disruptedAt = (now: number): Condition => ({
+  type: 'DisruptionTarget',
+  status: 'True',
+  reason: 'DeletionByPodmedic',
+  message: 'podmedic: the node of this pod is lost',
+  lastTransitionTime: iso(now),
+});
+
+export const deletePod: Behaviour = {
+  ...removal,
 
   plan({ patient, view, step: { force } }) {
     if (!patient.pod) return notApplicable(`${kindAndName(patient.ref)} has no pod to delete; use fail-job`);
@@ -40,11 +51,11 @@ export const deletePod: Action = {
     const last = !keepsItsJobWaiting(moment);
     if (!begun) return { writes: [{ verb: 'delete', target, force }], last };
     if (last) return 'done';
-    const body = { status: { phase: 'Failed' } };
+    const body = { status: { phase: 'Failed', conditions: [disruptedAt(moment.now)] } };
     return {
-      writes: [{ verb: 'patch', target, subresource: 'status', type: 'merge', body }],
+      writes: [{ verb: 'patch', target, subresource: 'status', type: 'strategic', body }],
       last: true,
-      optional: true,
+      tolerates: anyRefusal,
     };
   },
 };

@@ -1,11 +1,12 @@
 import { kindAndName } from '../model/kubernetes/meta.ts';
-import { type Action, notApplicable } from './action.ts';
+import { type Behaviour, notApplicable } from './action.ts';
 import { deletePod } from './delete-pod.ts';
+import { removal } from './removal.ts';
 import { replacementFor } from './replacement.ts';
 
 /** A delete that honours PodDisruptionBudgets. */
-export const evictPod: Action = {
-  kind: 'remove',
+export const evictPod: Behaviour = {
+  ...removal,
 
   plan({ patient, view }) {
     if (!patient.pod) return notApplicable(`${kindAndName(patient.ref)} has no pod to evict; use fail-job`);

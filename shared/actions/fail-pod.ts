@@ -1,13 +1,14 @@
 import { builtInKind } from '../model/kubernetes/kinds.ts';
 import { kindAndName } from '../model/kubernetes/meta.ts';
 import { isFinished } from '../model/kubernetes/pod.ts';
-import { type Action, notApplicable } from './action.ts';
+import { type Behaviour, notApplicable } from './action.ts';
 import { requestsOf } from './requests.ts';
-import { bearsEvidence, nothingToFail, stopPod } from './stop-pod.ts';
+import { bearsEvidence, judgeFailing, nothingToFail, startedWorkAt, stopPod } from './stop-pod.ts';
 
 /** Fails and keeps a batch pod that no Job owns. */
-export const failPod: Action = {
-  kind: 'contain',
+export const failPod: Behaviour = {
+  interrupts: ({ patient }) => [patient],
+  destroys: () => undefined,
 
   plan({ patient }) {
     const [owner] = patient.owners;
@@ -35,7 +36,12 @@ export const failPod: Action = {
   next(moment, begun) {
     const pod = moment.live(moment.attempt.target);
     if (!pod || isFinished(pod)) return begun ? 'done' : 'abandon';
+    if (startedWorkAt(pod, moment) !== undefined) return 'abandon';
     const write = stopPod(pod, moment);
     return write ? { writes: [write] } : 'wait';
   },
+
+  takeBack: () => [],
+  judge: judgeFailing,
+  undo: null,
 };

@@ -1,23 +1,7 @@
-import type { ActionName } from '../model/policy.ts';
+import { type ActionName, ACTIONS, TRAITS } from '../model/action-traits.ts';
 import type { Action } from './action.ts';
-import { deletePod } from './delete-pod.ts';
-import { evictPod } from './evict-pod.ts';
-import { failJob } from './fail-job.ts';
-import { failPod } from './fail-pod.ts';
-import { notify } from './notify.ts';
-import { removeFinalizers } from './remove-finalizers.ts';
-import { rollback } from './rollback.ts';
-import { scaleToZero } from './scale-to-zero.ts';
-import { suspendCronJob } from './suspend-cronjob.ts';
+import { BEHAVIOURS } from './behaviours.ts';
 
-export const actions: Readonly<Record<ActionName, Action>> = {
-  notify,
-  'delete-pod': deletePod,
-  'evict-pod': evictPod,
-  'fail-job': failJob,
-  'fail-pod': failPod,
-  rollback,
-  'scale-to-zero': scaleToZero,
-  'suspend-cronjob': suspendCronJob,
-  'remove-finalizers': removeFinalizers,
-};
+export const actions = Object.fromEntries(
+  ACTIONS.map((name) => [name, { ...TRAITS[name], ...BEHAVIOURS[name] }]),
+) as Readonly<Record<ActionName, Action>>;

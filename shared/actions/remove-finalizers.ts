@@ -1,11 +1,14 @@
 import { kindAndName } from '../model/kubernetes/meta.ts';
-import { type Action, type Moment, notApplicable } from './action.ts';
+import { type Behaviour, type Moment, notApplicable } from './action.ts';
+import { judgeRemoval } from './removal.ts';
 
 const stillHeld = ({ attempt, live }: Moment): boolean =>
   live(attempt.target)?.metadata.finalizers?.some((name) => attempt.finalizers?.includes(name)) ?? false;
 
-export const removeFinalizers: Action = {
-  kind: 'remove',
+export const removeFinalizers: Behaviour = {
+  // The pod is past its grace period. Whoever names a finalizer in a policy waives the clean-up that it stands for.
+  interrupts: () => [],
+  destroys: () => undefined,
 
   plan({ patient, step }) {
     const { deletionTimestamp, finalizers: present = [] } = patient.object.metadata;
@@ -33,4 +36,8 @@ export const removeFinalizers: Action = {
     const body = { metadata: { '$deleteFromPrimitiveList/finalizers': finalizers } };
     return { writes: [{ verb: 'patch', target, type: 'strategic', body }], last: true };
   },
+
+  takeBack: () => [],
+  judge: judgeRemoval,
+  undo: null,
 };

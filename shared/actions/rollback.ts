@@ -1,45 +1,24 @@
-import * as z from 'zod';
-import { hasCaughtUp } from '../model/kubernetes/rollout.ts';
+import type { Attempt } from '../model/incident.ts';
 import type { Controller } from '../model/kubernetes/controller.ts';
-import { builtInKind } from '../model/kubernetes/kinds.ts';
 import { kindAndName, type KubeObject, refOf } from '../model/kubernetes/meta.ts';
 import { isReady, type Pod } from '../model/kubernetes/pod.ts';
+import { templateIn } from '../model/kubernetes/revision.ts';
+import { hasCaughtUp } from '../model/kubernetes/rollout.ts';
 import type { Write } from '../model/ports/cluster.ts';
 import { hasSettled } from '../model/settled.ts';
-import { isLive, isTroubled, type Revision, type WorkloadView } from '../model/view.ts';
-import { type Action, notApplicable, type Situation } from './action.ts';
+import { isLive, isTroubled, type Member, type WorkloadView } from '../model/view.ts';
+import { type Behaviour, helped, notApplicable } from './action.ts';
 import { bearsChangeNote, changeNote, isAsDecided, NO_CHANGE_NOTE } from './change-note.ts';
+import { disownTarget } from './field-ownership.ts';
+import { canRollBack, healthyRevision } from './older-revision.ts';
+import { describeBroughtBack, fieldsBroughtBack } from './template-diff.ts';
 
 const MOST_PODS_DELETED = 100;
 
-export const canRollBack = ({ top }: WorkloadView): boolean =>
-  ['Deployment', 'StatefulSet', 'DaemonSet'].includes((top && builtInKind(top)) ?? '');
-
-export const hasSettledPod = ({ view, patient, now }: Situation, hash: string | undefined): boolean =>
-  view.members.some((member) => member.revision === hash && hasSettled(member, patient.policy.limits.settle, now));
-
-/** The newest older revision that has settled pods now, or was seen to have and is not failing now. */
-export function healthyRevision(situation: Situation): Revision | undefined {
-  const { view, seenHealthy } = situation;
-  const isFailing = (hash: string): boolean =>
-    view.members.some((member) => member.revision === hash && isLive(member) && isTroubled(member));
-  return view.revisions.find(
-    ({ hash }) =>
-      hash !== view.currentRevision && (hasSettledPod(situation, hash) || (seenHealthy.has(hash) && !isFailing(hash))),
-  );
-}
-
-const templateHolder = z.object({
-  spec: z.object({
-    template: z.looseObject({ metadata: z.looseObject({ labels: z.record(z.string(), z.string()).default({}) }) }),
-  }),
-});
-
 /** Puts back, whole, the template that a ReplicaSet or ControllerRevision holds. */
 function restore(owner: KubeObject, revision: KubeObject | undefined, metadata: object): Write | undefined {
-  const holder = templateHolder.safeParse(revision?.kind === 'ControllerRevision' ? revision.data : revision);
-  if (!holder.success) return undefined;
-  const { template } = holder.data.spec;
+  const template = templateIn(revision);
+  if (!template) return undefined;
   const { 'pod-template-hash': hash, ...labels } = template.metadata.labels;
   return {
     verb: 'patch',
@@ -53,8 +32,33 @@ function restore(owner: KubeObject, revision: KubeObject | undefined, metadata: 
   };
 }
 
-export const rollback: Action = {
-  kind: 'change',
+/**
+ * A StatefulSet waits for its stuck pod to become Ready before it replaces it, even after a rollback. With `OnDelete`,
+ * neither it nor a DaemonSet replaces any pod.
+ */
+function podsToDelete({ top, members, currentRevision }: WorkloadView): Member[] {
+  const leavesThem = top?.kind === 'StatefulSet' || top?.spec?.updateStrategy?.type === 'OnDelete';
+  return members.filter((member) => leavesThem && member.revision === currentRevision && isTroubled(member));
+}
+
+/** A rolling update goes at the pace that the team has set for it. These go all at once. */
+const podsStoppedTogether = (view: WorkloadView): readonly Member[] =>
+  view.top?.spec?.strategy?.type === 'Recreate' ? view.members : podsToDelete(view);
+
+/** A DaemonSet's status names no revision, so there any later edit counts as the team's next release. */
+const isStillRolledBack = ({ kind, metadata, status }: Controller, { change, generation = 0 }: Attempt): boolean =>
+  kind === 'StatefulSet' ? status?.updateRevision === change?.to : metadata.generation === generation + 1;
+
+export const rollback: Behaviour = {
+  interrupts({ view }) {
+    const working = podsStoppedTogether(view).filter(({ work }) => work?.stage === 'serving');
+    return working.length > 1 ? working : [];
+  },
+
+  destroys: ({ view: { top, scope } }) =>
+    top?.spec?.revisionHistoryLimit === 0
+      ? `the newest pod template of ${kindAndName(scope)}, which has "revisionHistoryLimit: 0"`
+      : undefined,
 
   plan(situation) {
     const { view } = situation;
@@ -63,13 +67,11 @@ export const rollback: Action = {
     if (!top || !canRollBack(view) || !to || currentRevision === undefined) {
       return notApplicable(`${kindAndName(scope)} is not a Deployment, StatefulSet or DaemonSet with a history`);
     }
-    // A StatefulSet waits for its stuck pod to become Ready before it replaces it, even after a rollback.
-    const stuck = view.members.filter(
-      (member) => scope.kind === 'StatefulSet' && member.revision === currentRevision && isTroubled(member),
-    );
+    const stuck = podsToDelete(view);
+    const broughtBack = describeBroughtBack(fieldsBroughtBack(top.spec?.template, to.template));
     return {
       target: refOf(top),
-      description: `roll ${kindAndName(scope)} back to revision ${to.number}`,
+      description: `roll ${kindAndName(scope)} back to revision ${to.number}${broughtBack}`,
       generation: top.metadata.generation,
       change: { field: 'revision', from: currentRevision, to: to.hash },
       related: [to.ref, ...stuck.slice(0, MOST_PODS_DELETED).map(({ ref }) => ref)],
@@ -86,21 +88,39 @@ export const rollback: Action = {
       const write = owner && isAsDecided(moment) ? restore(owner, revision, changeNote(moment)) : undefined;
       return write ? { writes: [write] } : 'abandon';
     }
+    // A pod that has turned Ready is not stuck any more.
     const stuck = (pods as (Pod | undefined)[]).flatMap((pod) =>
-      pod && pod.metadata.deletionTimestamp === undefined ? [pod] : [],
+      pod && pod.metadata.deletionTimestamp === undefined && !isReady(pod) ? [pod] : [],
     );
-    if (!owner || stuck.length === 0) return 'done';
+    if (!owner || stuck.length === 0) return disownTarget(moment);
     // Until its controller has seen the rollback, it would make the pod again from the bad template.
     if (!hasCaughtUp(owner)) return 'wait';
-    if (owner.status?.updateRevision !== attempt.change?.to) return 'done';
-    // Once a pod is Ready, the controller replaces it by itself.
-    const unready = stuck.filter((pod) => !isReady(pod));
-    return { writes: unready.map((pod) => ({ verb: 'delete', target: refOf(pod), force: false })), last: true };
+    if (!isStillRolledBack(owner, attempt)) return disownTarget(moment);
+    return { writes: stuck.map((pod) => ({ verb: 'delete', target: refOf(pod), force: false })) };
   },
 
-  undo({ change }, { top, currentRevision }, replaced) {
-    if (!top || !hasCaughtUp(top) || currentRevision !== change?.to) return 'its pod template has been changed since';
-    if (top.spec?.paused) return 'its rollout has been paused since; resume it first';
-    return restore(top, replaced, NO_CHANGE_NOTE) ?? 'the newer revision is no longer in its history';
+  takeBack: () => [],
+
+  judge: {
+    promisesCure: () => true,
+    relapse: ({ attempt, due }) => due.filter(isLive).find(({ revision }) => revision === attempt.change?.to),
+    verdict({ attempt, view, settle, now }) {
+      const live = view.members.filter(isLive);
+      const isBack = live.every((member) => member.revision === attempt.change?.to && hasSettled(member, settle, now));
+      return live.length > 0 && isBack ? helped('every pod of the older revision has settled') : undefined;
+    },
+  },
+
+  undo: {
+    describe: ({ target }) => `restore the newer pod template of ${kindAndName(target)}`,
+    stands({ change }, { top, currentRevision, revisions }) {
+      if (!top || !hasCaughtUp(top) || revisions.length === 0) return true;
+      return currentRevision === change?.to && revisions.some(({ hash }) => hash === change?.from);
+    },
+    write({ change }, { top, currentRevision }, replaced) {
+      if (!top || !hasCaughtUp(top) || currentRevision !== change?.to) return 'its pod template has been changed since';
+      if (top.spec?.paused) return 'its rollout has been paused since; resume it first';
+      return restore(top, replaced, NO_CHANGE_NOTE) ?? 'the newer revision is no longer in its history';
+    },
   },
 };

@@ -1,13 +1,18 @@
 // Failing a pod while keeping it, for fail-pod and fail-job.
+import { workingSince } from '../diagnosis/work.ts';
 import { ANNOTATIONS } from '../model/annotations.ts';
 import type { Hold } from '../model/hold.ts';
 import { conditionOf, type KubeObject, refOf } from '../model/kubernetes/meta.ts';
 import { type ContainerStatus, isFinished, type Pod } from '../model/kubernetes/pod.ts';
 import type { Write } from '../model/ports/cluster.ts';
+import { SECOND } from '../model/time.ts';
 import type { Patient } from '../model/view.ts';
 import { secretValuesOf } from '../redaction/object.ts';
 import { safeLine } from '../redaction/text.ts';
-import { type Moment, notApplicable } from './action.ts';
+import { helped, type Judge, type Moment, notApplicable } from './action.ts';
+
+/** A container can have been running for so long before its pod's status says so. */
+const STATUS_LAGS_BY = 10 * SECOND;
 
 /** `kubectl describe` cuts each line of an annotation at about 140 characters. */
 const wrap = (line: string): string[] => line.match(/\S.{0,119}(?=\s|$)|\S{120}/g) ?? [];
@@ -55,7 +60,9 @@ export const bearsEvidence = (object: KubeObject, { attempt }: Moment): boolean 
 /** The next write for one pod, or undefined if all that is left is to wait for its kubelet. */
 export function stopPod(pod: Pod, moment: Moment): Write | undefined {
   if (isFinished(pod)) return undefined;
-  const patch = { verb: 'patch', target: refOf(pod), type: 'merge' } as const;
+  // Neither write may land on a pod that has changed since it was read, as its work may have started.
+  const { resourceVersion } = pod.metadata;
+  const patch = { verb: 'patch', target: refOf(pod), type: 'merge', resourceVersion } as const;
   if (!bearsEvidence(pod, moment)) {
     return {
       ...patch,
@@ -63,10 +70,15 @@ export function stopPod(pod: Pod, moment: Moment): Write | undefined {
     };
   }
   if (pod.spec?.nodeName !== undefined) return undefined;
-  // No kubelet enforces an unscheduled pod's deadline. On a scheduled pod the kubelet may undo this patch, so it
-  // must not land if the pod has been scheduled since it was read.
+  // No kubelet enforces an unscheduled pod's deadline. On a scheduled pod the kubelet may undo this patch.
   const status = { phase: 'Failed', reason: 'FailedByPodmedic', message: moment.incident.summary };
-  return { ...patch, subresource: 'status', body: { status }, resourceVersion: pod.metadata.resourceVersion };
+  return { ...patch, subresource: 'status', body: { status } };
+}
+
+/** When the pod's work started, if that was after the decision and podmedic has not yet told it to stop. */
+export function startedWorkAt(pod: Pod, moment: Moment): number | undefined {
+  const since = bearsEvidence(pod, moment) ? undefined : workingSince(pod, moment.now);
+  return since !== undefined && since >= Date.parse(moment.attempt.startedAt) - STATUS_LAGS_BY ? since : undefined;
 }
 
 export function nothingToFail({ pod, ref, diagnosis }: Patient): Hold | undefined {
@@ -77,3 +89,10 @@ export function nothingToFail({ pod, ref, diagnosis }: Patient): Hold | undefine
     reason: `the work in ${ref.name} succeeded, so it must not be marked as failed; make the sidecar exit with it`,
   };
 }
+
+/** Failing one run never promised that the next would do better. */
+export const judgeFailing: Judge = {
+  promisesCure: () => false,
+  relapse: () => undefined,
+  verdict: ({ attempt }) => helped(`${attempt.target.name} has been failed`),
+};

@@ -1,10 +1,13 @@
 import { builtInKind } from '../model/kubernetes/kinds.ts';
 import { kindAndName, refOf } from '../model/kubernetes/meta.ts';
-import { type Action, notApplicable } from './action.ts';
+import { type Behaviour, helped, notApplicable } from './action.ts';
 import { bearsChangeNote, changeNote, isAsDecided, NO_CHANGE_NOTE } from './change-note.ts';
+import { disownTarget } from './field-ownership.ts';
 
-export const suspendCronJob: Action = {
-  kind: 'change',
+export const suspendCronjob: Behaviour = {
+  // It stops no pod. But while a run does its work, so may the runs that it would keep from starting.
+  interrupts: ({ view }) => view.members,
+  destroys: () => undefined,
 
   plan({ view: { top, scope } }) {
     if (!top || builtInKind(top) !== 'CronJob') return notApplicable(`${kindAndName(scope)} is not a CronJob`);
@@ -24,17 +27,29 @@ export const suspendCronJob: Action = {
   begun: bearsChangeNote,
 
   next(moment, begun) {
-    if (begun) return 'done';
+    if (begun) return disownTarget(moment);
     if (!isAsDecided(moment)) return 'abandon';
     const { target } = moment.attempt;
     const body = { metadata: changeNote(moment), spec: { suspend: true } };
     const resourceVersion = moment.live(target)?.metadata.resourceVersion;
-    return { writes: [{ verb: 'patch', target, type: 'merge', body, resourceVersion }], last: true };
+    return { writes: [{ verb: 'patch', target, type: 'merge', body, resourceVersion }] };
   },
 
-  undo({ target }, { top }) {
-    if (!top?.spec?.suspend) return 'it has been resumed since';
-    const body = { metadata: NO_CHANGE_NOTE, spec: { suspend: false } };
-    return { verb: 'patch', target, type: 'merge', body, resourceVersion: top.metadata.resourceVersion };
+  takeBack: () => [],
+
+  judge: {
+    promisesCure: () => true,
+    relapse: ({ view, due }) => (view.top?.spec?.suspend ? undefined : due[0]),
+    verdict: () => helped('no more runs will start'),
+  },
+
+  undo: {
+    describe: ({ target }) => `resume ${kindAndName(target)}`,
+    stands: (_, { top }) => !top || top.spec?.suspend === true,
+    write({ target }, { top }) {
+      if (!top?.spec?.suspend) return 'it has been resumed since';
+      const body = { metadata: NO_CHANGE_NOTE, spec: { suspend: false } };
+      return { verb: 'patch', target, type: 'merge', body, resourceVersion: top.metadata.resourceVersion };
+    },
   },
 };

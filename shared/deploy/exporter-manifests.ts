@@ -1,5 +1,7 @@
 // Everything that podmedic puts in an EKS cluster. The installer applies it, and `podmedic manifests` prints it.
 import { gzipSync } from 'node:zlib';
+import type { V1PodSpec } from '@kubernetes/client-node';
+import type { Plain } from '../model/plain.ts';
 import {
   EXPORTER_ENV,
   EXPORTER_GRACE_SECONDS,
@@ -7,7 +9,7 @@ import {
   EXPORTER_PORT,
   EXPORTER_RESOURCES,
   EXPORTER_RULES,
-} from '../model/exporter-runtime.ts';
+} from './exporter-runtime.ts';
 import { type ClusterCaller, digest, exporterAccountName, exporterName, groupName } from './names.ts';
 import {
   CONTAINER_SECURITY,
@@ -44,7 +46,7 @@ export const exporterPodLabels = (deployment: string): Labels => ({
 const UNPACK = `const fs = require('fs');
 fs.writeFileSync('/app/exporter.mjs', require('zlib').gunzipSync(fs.readFileSync('/code/exporter.mjs.gz')));`;
 
-function podSpec(installation: Installation, codeName: string): Record<string, unknown> {
+function podSpec(installation: Installation, codeName: string): Plain<V1PodSpec> {
   const { deployment, cluster, region, identity, exporter } = installation;
   const image = exporter.image ?? DEFAULT_IMAGE;
   const env = {

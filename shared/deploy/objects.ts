@@ -1,20 +1,37 @@
 // The parts that the exporter's manifests and those of `podmedic run` have in common.
+import type {
+  V1ClusterRole,
+  V1ClusterRoleBinding,
+  V1ConfigMap,
+  V1Container,
+  V1Deployment,
+  V1Namespace,
+  V1ObjectMeta,
+  V1PersistentVolumeClaim,
+  V1PodSecurityContext,
+  V1SecurityContext,
+  V1ServiceAccount,
+} from '@kubernetes/client-node';
 import { stringify } from 'yaml';
+import type { Plain } from '../model/plain.ts';
 import type { PolicyRule } from './rbac.ts';
 
 export type Labels = Readonly<Record<string, string>>;
 
-export interface Manifest {
+type Named<Kind extends string, Fields> = Omit<Plain<Fields>, 'metadata'> & {
   readonly apiVersion: string;
-  readonly kind: string;
-  readonly metadata: {
-    readonly name: string;
-    readonly namespace?: string;
-    readonly labels: Labels;
-    readonly annotations?: Labels;
-  };
-  readonly [field: string]: unknown;
-}
+  readonly kind: Kind;
+  readonly metadata: Plain<V1ObjectMeta> & { readonly name: string; readonly labels: Labels };
+};
+
+export type Manifest =
+  | Named<'Namespace', V1Namespace>
+  | Named<'ServiceAccount', V1ServiceAccount>
+  | Named<'ClusterRole', V1ClusterRole>
+  | Named<'ClusterRoleBinding', V1ClusterRoleBinding>
+  | Named<'ConfigMap', V1ConfigMap>
+  | Named<'PersistentVolumeClaim', V1PersistentVolumeClaim>
+  | Named<'Deployment', V1Deployment>;
 
 export const selectorOf = (labels: Labels): string =>
   Object.entries(labels)
@@ -23,14 +40,9 @@ export const selectorOf = (labels: Labels): string =>
 
 const RBAC = 'rbac.authorization.k8s.io';
 
-export type Subject = { kind: 'ServiceAccount'; name: string; namespace: string } | { kind: 'Group'; name: string };
+export type RbacSubject = { kind: 'ServiceAccount'; name: string; namespace: string } | { kind: 'Group'; name: string };
 
-export function roleAndBinding(
-  name: string,
-  labels: Labels,
-  rules: readonly PolicyRule[],
-  subject: Subject,
-): Manifest[] {
+export function roleAndBinding(name: string, labels: Labels, rules: PolicyRule[], subject: RbacSubject): Manifest[] {
   return [
     { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata: { name, labels }, rules },
     {
@@ -64,7 +76,7 @@ export const NO_MESH = {
 };
 
 /** 1000 is the `node` user of the official images. The group lets it read the token that EKS mounts. */
-export const POD_SECURITY = {
+export const POD_SECURITY: Plain<V1PodSecurityContext> = {
   runAsNonRoot: true,
   runAsUser: 1000,
   runAsGroup: 1000,
@@ -72,13 +84,13 @@ export const POD_SECURITY = {
   seccompProfile: { type: 'RuntimeDefault' },
 };
 
-export const CONTAINER_SECURITY = {
+export const CONTAINER_SECURITY: Plain<V1SecurityContext> = {
   allowPrivilegeEscalation: false,
   readOnlyRootFilesystem: true,
   capabilities: { drop: ['ALL'] },
 };
 
-export const probes = (port: number): Record<string, unknown> => ({
+export const probes = (port: number): Pick<Plain<V1Container>, 'ports' | 'readinessProbe' | 'livenessProbe'> => ({
   ports: [{ name: 'metrics', containerPort: port }],
   readinessProbe: { httpGet: { path: '/readyz', port: 'metrics' }, periodSeconds: 5, timeoutSeconds: 5 },
   livenessProbe: {

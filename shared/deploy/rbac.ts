@@ -1,23 +1,12 @@
 // What each part of podmedic may do in a cluster. docs/permissions.md gives the same table with the reasons.
-import type { ActionName, Mode } from '../model/policy.ts';
+import type { V1PolicyRule } from '@kubernetes/client-node';
+import { type ActionName, ACTIONS, TRAITS } from '../model/action-traits.ts';
+import { describeGrant, type Grant, may } from '../model/kubernetes/grant.ts';
+import type { Plain } from '../model/plain.ts';
+import type { Mode } from '../model/policy.ts';
 import type { ClusterCaller } from './names.ts';
 
-export interface PolicyRule {
-  readonly apiGroups: readonly string[];
-  readonly resources: readonly string[];
-  readonly verbs: readonly string[];
-}
-
-export interface Grant {
-  readonly group: '' | 'apps' | 'batch';
-  readonly resource: string;
-  readonly verb: 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
-}
-
-export const describeGrant = ({ verb, resource }: Grant): string => `${verb} ${resource}`;
-
-const may = (verb: Grant['verb'], group: Grant['group'], ...resources: string[]): Grant[] =>
-  resources.map((resource) => ({ group, resource, verb }));
+export type PolicyRule = Plain<V1PolicyRule>;
 
 const LIST = [...may('list', '', 'pods'), ...may('list', 'batch', 'jobs')];
 const WATCH = [...LIST, ...may('watch', '', 'pods'), ...may('watch', 'batch', 'jobs')];
@@ -31,30 +20,6 @@ const DIAGNOSE = [
   ...may('get', 'batch', 'jobs', 'cronjobs'),
 ];
 
-const FAIL_POD = may('patch', '', 'pods', 'pods/status');
-
-const BY_ACTION: Record<ActionName, readonly Grant[]> = {
-  notify: [],
-  // A Job waits for a force-deleted pod on a lost node until that pod is marked as failed.
-  'delete-pod': [...may('delete', '', 'pods'), ...may('patch', '', 'pods/status')],
-  'evict-pod': may('create', '', 'pods/eviction'),
-  'fail-pod': FAIL_POD,
-  'fail-job': [...FAIL_POD, ...may('patch', 'batch', 'jobs')],
-  'remove-finalizers': may('patch', '', 'pods'),
-  'suspend-cronjob': may('patch', 'batch', 'cronjobs'),
-  // The record of the change is written through /status, which cannot touch the pod template.
-  'scale-to-zero': ['scale', 'status'].flatMap((part) => [
-    ...may('patch', '', `replicationcontrollers/${part}`),
-    ...may('patch', 'apps', `deployments/${part}`, `statefulsets/${part}`, `replicasets/${part}`),
-  ]),
-  rollback: [
-    ...may('get', 'apps', 'controllerrevisions'),
-    ...may('list', 'apps', 'controllerrevisions'),
-    ...may('patch', 'apps', 'deployments', 'statefulsets', 'daemonsets'),
-    ...may('delete', '', 'pods'),
-  ],
-};
-
 const isRead = ({ verb }: Grant): boolean => verb === 'get' || verb === 'list' || verb === 'watch';
 
 export interface Powers {
@@ -64,7 +29,7 @@ export interface Powers {
 
 /** A dry run keeps the reads of its actions, as it decides just as a real one does. */
 function engineGrants({ maxMode, actions }: Powers): Grant[] {
-  const grants = [...DIAGNOSE, ...may('create', '', 'events'), ...actions.flatMap((action) => BY_ACTION[action])];
+  const grants = [...DIAGNOSE, ...may('create', '', 'events'), ...actions.flatMap((action) => TRAITS[action].rights)];
   return maxMode === 'enforce' ? grants : grants.filter(isRead);
 }
 
@@ -99,6 +64,9 @@ export function expectedGrants(caller: ClusterCaller, powers: Powers): { granted
   ];
   const granted = unique(caller === 'sweep' ? LIST : engineGrants(powers));
   const names = new Set(granted.map(describeGrant));
-  const writes = caller === 'sweep' ? [] : unique(Object.values(BY_ACTION).flat()).filter((grant) => !isRead(grant));
+  const writes =
+    caller === 'sweep'
+      ? []
+      : unique(ACTIONS.flatMap((action) => TRAITS[action].rights)).filter((grant) => !isRead(grant));
   return { granted, withheld: writes.filter((grant) => !names.has(describeGrant(grant))) };
 }

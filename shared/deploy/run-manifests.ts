@@ -1,5 +1,8 @@
 // `podmedic run` as a pod, for a cluster that is not EKS or an account that wants no stack.
-import type { ActionName, PolicySet } from '../model/policy.ts';
+import type { V1Container } from '@kubernetes/client-node';
+import type { ActionName } from '../model/action-traits.ts';
+import type { Plain } from '../model/plain.ts';
+import type { PolicySet } from '../model/policy.ts';
 import { actionsUsed } from '../policy/lint.ts';
 import { effectiveMode, withFlags } from '../policy/mode.ts';
 import {
@@ -33,7 +36,7 @@ function enforcedActions({ policies, enforce }: RunSettings): ActionName[] {
   return actionsUsed({ ...set, policies: set.policies.filter((policy) => effectiveMode(set, policy) === 'enforce') });
 }
 
-function container({ image, cluster, enforce }: RunSettings, mayWrite: boolean): Record<string, unknown> {
+function container({ image, cluster, enforce }: RunSettings, mayWrite: boolean): Plain<V1Container> {
   return {
     name: NAME,
     image,

@@ -1,7 +1,8 @@
 // What an operator may set, in the config file and in the construct's props alike, and the defaults.
 import * as z from 'zod';
+import { type ActionName, ACTIONS, touchesCluster } from '../model/action-traits.ts';
 import { flagSchema, oneOrMany, typedText, wholeNumber } from '../model/input/fields.ts';
-import { ACTIONS, type ActionName, MODES } from '../model/policy.ts';
+import { MODES } from '../model/policy.ts';
 
 export const DEFAULT_IMAGE = 'public.ecr.aws/docker/library/node:24-slim';
 export const DEFAULT_NAMESPACE = 'podmedic';
@@ -68,7 +69,7 @@ export const exporterOptionsSchema = z.strictObject({
     )
     .optional(),
 });
-export type ExporterOptions = z.infer<typeof exporterOptionsSchema>;
+export type ExporterChoices = z.infer<typeof exporterOptionsSchema>;
 
 /** Each may stand on a cluster, or at the top as the default for all. */
 export const clusterOptionsShape = {
@@ -85,7 +86,7 @@ export const clusterOptionsShape = {
     .describe("Puts the cluster's resources in a nested stack of this name.")
     .optional(),
 };
-export type ClusterOptions = z.infer<z.ZodObject<typeof clusterOptionsShape>>;
+export type ClusterChoices = z.infer<z.ZodObject<typeof clusterOptionsShape>>;
 
 export const clustersOf = <T extends { name: string }>(cluster: z.ZodType<T>): z.ZodType<T[]> =>
   z
@@ -116,15 +117,15 @@ export const installationSchema = z.object({
 });
 export type Installation = z.infer<typeof installationSchema>;
 
-export type ResolvedCluster = Required<Omit<ClusterOptions, 'nestedStack'>> &
-  Pick<ClusterOptions, 'nestedStack'> & { readonly name: string };
+export type ResolvedCluster = Required<Omit<ClusterChoices, 'nestedStack'>> &
+  Pick<ClusterChoices, 'nestedStack'> & { readonly name: string };
 
-export function resolveCluster(defaults: ClusterOptions, own: ClusterOptions & { name: string }): ResolvedCluster {
+export function resolveCluster(defaults: ClusterChoices, own: ClusterChoices & { name: string }): ResolvedCluster {
   const actions = own.actions ?? defaults.actions ?? DEFAULT_ACTIONS;
   return {
     name: own.name,
     maxMode: own.maxMode ?? defaults.maxMode ?? 'enforce',
-    actions: ACTIONS.filter((action) => action !== 'notify' && actions.includes(action)),
+    actions: ACTIONS.filter((action) => touchesCluster({ action }) && actions.includes(action)),
     install: own.install ?? defaults.install ?? 'deploy',
     identity: own.identity ?? defaults.identity ?? 'irsa',
     createOidcProvider: own.createOidcProvider ?? defaults.createOidcProvider ?? false,

@@ -31,7 +31,7 @@ import { gaveUpWaiting, readinessGate, sidecarRunning, unreadyByLog, waitsForSer
 import { runTimeOf } from './containers.ts';
 import { happeningsOf } from './events.ts';
 import { NEXT_STEPS, type Target } from './next-step.ts';
-import { line, type Rule, type Subject, type Verdict } from './rule.ts';
+import { line, type Rule, type RuleResult, type Subject } from './rule.ts';
 import { subjectOf } from './subject.ts';
 import { containerAtWork, jobTrouble, podTroubles } from './trouble.ts';
 
@@ -80,7 +80,7 @@ const OTHER_WAIT = 10 * MINUTE;
 const MAX_EVIDENCE_LINES = 6;
 const MAX_EVIDENCE_LENGTH = 420;
 
-function firstVerdict(rules: readonly Rule[], subject: Subject): Verdict | undefined {
+function firstVerdict(rules: readonly Rule[], subject: Subject): RuleResult | undefined {
   for (const rule of rules) {
     const verdict = rule(subject);
     if (verdict) return verdict;
@@ -88,7 +88,7 @@ function firstVerdict(rules: readonly Rule[], subject: Subject): Verdict | undef
   return undefined;
 }
 
-function verdictOn(subject: Subject): Verdict | undefined {
+function verdictOn(subject: Subject): RuleResult | undefined {
   const { pod, containers, trouble, exit } = subject;
   const waiting = trouble.symptom === 'not-starting' && trouble.waiting;
   if (waiting && containerAtWork(pod, containers)) return firstVerdict(AT_WORK, subject);
@@ -98,7 +98,7 @@ function verdictOn(subject: Subject): Verdict | undefined {
   return firstVerdict(RULES[trouble.symptom], subject) ?? unexplained(subject);
 }
 
-function isStuck({ symptom, waiting, restarts, since }: Trouble, { cause, patient }: Verdict, now: number): boolean {
+function isStuck({ symptom, waiting, restarts, since }: Trouble, { cause, patient }: RuleResult, now: number): boolean {
   const lasted = now - since;
   if (symptom === 'crash-loop') return restarts >= 2 || lasted >= OTHER_WAIT;
   if (symptom === 'terminating') return lasted >= MINUTE;
@@ -136,7 +136,7 @@ function shorten(text: string, secrets: readonly string[]): string {
 
 function finish(
   trouble: Trouble,
-  verdict: Verdict,
+  verdict: RuleResult,
   target: Target,
   secrets: readonly string[],
   now: number,
@@ -197,7 +197,7 @@ export function diagnoseJob({ job, events }: JobObservation, now: number): Diagn
     return finish({ ...trouble, since }, cannotCreatePods(failure), target, secretValuesOf([job]), now);
   }
   if (hasRun) return undefined;
-  const verdict: Verdict = {
+  const verdict: RuleResult = {
     cause: 'unknown',
     summary: 'The Job has no pod, and the evidence does not say why.',
     evidence: [line('status', 'No pod is active, and none has finished')],

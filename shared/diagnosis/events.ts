@@ -6,7 +6,7 @@ import { latest, timeOf } from './containers.ts';
 const MAX_MESSAGE = 8192;
 
 /** An Event, whichever of its generations' fields it uses. */
-export interface Happening {
+export interface EventFacts {
   readonly reason: string;
   readonly message: string;
   readonly warning: boolean;
@@ -20,9 +20,9 @@ export interface Happening {
 export const bounded = (message = ''): string => message.slice(0, MAX_MESSAGE).replaceAll('\u00a0', ' ');
 
 /** Newest first. */
-export function happeningsOf(events: readonly KubeEvent[]): Happening[] {
+export function happeningsOf(events: readonly KubeEvent[]): EventFacts[] {
   return events
-    .map((event): Happening => {
+    .map((event): EventFacts => {
       const first = timeOf(event.firstTimestamp) ?? timeOf(event.eventTime) ?? timeOf(event.metadata.creationTimestamp);
       const last = latest(timeOf(event.series?.lastObservedTime), timeOf(event.lastTimestamp), first) ?? 0;
       return {
@@ -38,7 +38,20 @@ export function happeningsOf(events: readonly KubeEvent[]): Happening[] {
     .sort((a, b) => b.last - a.last);
 }
 
-export const eventLine = ({ reason, message, count }: Happening): EvidenceLine => ({
-  source: 'event',
+const ABOUT_A_PROBE_OR_HOOK = /^(?:Unhealthy|ProbeWarning|FailedP(?:ostStart|reStop)Hook)$/;
+/** What the kubelet itself says of one, with nothing that the workload wrote. */
+const KUBELETS_OWN_WORDS = [
+  /^\w{1,12} probe failed:? ?(?:HTTP probe failed with statuscode: \d{3})?$/,
+  /^\w{1,12} probe failed: (?:Get "?\S{1,512} )?(?:dial|read) tcp \S{1,128} (?:connect: |read: )?[a-z/ ]{1,32}$/,
+  /^\w{1,12} probe failed: Get "?\S{1,512} (?:EOF|context deadline exceeded|net\/http: request canceled|http: server gave HTTP response to HTTPS client)[\w .()]{0,100}$/,
+  /^P(?:ostStart|reStop)Hook failed$/,
+];
+
+/** Whether an Event may quote what a probe or a hook printed. That is the workload's own output, like its log. */
+export const quotesWorkload = ({ reason = '', message = '' }: Pick<KubeEvent, 'reason' | 'message'>): boolean =>
+  ABOUT_A_PROBE_OR_HOOK.test(reason) && !KUBELETS_OWN_WORDS.some((pattern) => pattern.test(message.trim()));
+
+export const eventLine = ({ reason, message, count }: EventFacts): EvidenceLine => ({
+  source: quotesWorkload({ reason, message }) ? 'log' : 'event',
   text: `${reason}${count > 1 ? ` (x${count})` : ''}: ${message}`,
 });

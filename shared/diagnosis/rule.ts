@@ -1,7 +1,7 @@
 import type { Cause, Diagnosis, EvidenceLine, PodObservation, Trouble } from '../model/diagnosis.ts';
 import type { Pod, Termination } from '../model/kubernetes/pod.ts';
 import type { PodContainer } from './containers.ts';
-import type { Happening } from './events.ts';
+import type { EventFacts } from './events.ts';
 import type { Ending } from './logs/ending.ts';
 import type { NextStep } from './next-step.ts';
 
@@ -18,13 +18,13 @@ export interface Subject {
   /** How the log of that run ends, or else the running container's. Absent if it could not be read. */
   readonly log: Ending | undefined;
   /** The pod's own and this container's, newest first. */
-  readonly events: readonly Happening[];
+  readonly events: readonly EventFacts[];
   readonly node: PodObservation['node'];
   readonly now: number;
 }
 
 /** What a rule concludes. The catalogue supplies what it leaves out. Only `evidence` may quote a log. */
-export interface Verdict {
+export interface RuleResult {
   readonly cause: Cause;
   readonly summary: string;
   readonly evidence: readonly (EvidenceLine | undefined)[];
@@ -35,14 +35,7 @@ export interface Verdict {
   readonly patient?: boolean;
 }
 
-export type Rule = (subject: Subject) => Verdict | undefined;
+export type Rule = (subject: Subject) => RuleResult | undefined;
 
 export const line = (source: EvidenceLine['source'], text: string | undefined): EvidenceLine | undefined =>
   text ? { source, text } : undefined;
-
-/** The first entry of a table whose pattern occurs in the text. */
-export const firstMatch = <T extends { readonly pattern: RegExp }>(table: readonly T[], text: string): T | undefined =>
-  table.find(({ pattern }) => pattern.test(text));
-
-/** A case-insensitive pattern for any of several wordings. Keep every repetition bounded: the text is untrusted. */
-export const anyOf = (...wordings: RegExp[]): RegExp => new RegExp(wordings.map(({ source }) => source).join('|'), 'i');

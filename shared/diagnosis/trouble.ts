@@ -1,7 +1,7 @@
 // Triage by status alone. It runs on every change of every pod, so it reads no Events and matches no logs.
 import { ANNOTATIONS } from '../model/annotations.ts';
 import type { Symptom, Trouble } from '../model/diagnosis.ts';
-import { type Job, jobResult } from '../model/kubernetes/controller.ts';
+import { type Job, jobResult, otherManagerOf } from '../model/kubernetes/controller.ts';
 import { conditionOf, type KubeObject } from '../model/kubernetes/meta.ts';
 import { isFinished, isReady, type Pod } from '../model/kubernetes/pod.ts';
 import { MINUTE } from '../model/time.ts';
@@ -126,9 +126,8 @@ export function podTroubles(pod: Pod, now: number): Trouble[] {
 export function jobTrouble(job: Job, now: number): Trouble | undefined {
   const { metadata, spec, status } = job;
   if (!status || isKept(job) || metadata.deletionTimestamp || jobResult(job)) return undefined;
-  const managedElsewhere = spec?.managedBy !== undefined && spec.managedBy !== 'kubernetes.io/job-controller';
-  if (spec?.suspend || spec?.parallelism === 0 || managedElsewhere || status.active || status.terminating)
-    return undefined;
+  const isHeldBack = spec?.suspend === true || spec?.parallelism === 0 || otherManagerOf(job) !== undefined;
+  if (isHeldBack || status.active || status.terminating) return undefined;
   const resumed = timeOf(conditionOf(job, 'Suspended')?.lastTransitionTime);
   return trouble(
     'job-stalled',

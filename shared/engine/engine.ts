@@ -2,17 +2,18 @@ import { UnavailableError } from '../model/errors.ts';
 import type { Hint } from '../model/hint.ts';
 import type { Scope } from '../model/incident.ts';
 import type { Notice } from '../model/notice.ts';
-import type { Write } from '../model/ports/cluster.ts';
 import { workloads } from '../model/records.ts';
-import { instantOf, SECOND } from '../model/time.ts';
+import { SECOND } from '../model/time.ts';
 import { isDue } from '../model/view.ts';
-import { workloadId } from '../model/workload.ts';
-import { locate } from './locate.ts';
+import { type Workload, workloadId } from '../model/workload.ts';
+import type { Committed } from './act/commit.ts';
+import { writeEvents } from './act/log-and-events.ts';
+import { randomId } from './ids.ts';
 import type { EngineOptions } from './options.ts';
-import { Pass } from './pass.ts';
-import { writeEvents } from './report.ts';
-import { type Round, RoundReader } from './round.ts';
-import { WorkloadState } from './state.ts';
+import { runPass, type Worker } from './pass.ts';
+import { locate } from './read/locate.ts';
+import { type Round, RoundReader } from './read/round.ts';
+import { WorkloadState } from './state/workload-state.ts';
 
 export type { EngineOptions } from './options.ts';
 
@@ -28,10 +29,10 @@ export interface PassResult {
 
 /** Treats one cluster. Any number of engines may share a table. No call sleeps, and any may be cut short. */
 export class Engine {
-  private readonly rounds: RoundReader;
+  private readonly worker: Worker;
 
   constructor(private readonly options: EngineOptions) {
-    this.rounds = new RoundReader(options);
+    this.worker = { id: randomId(), options, rounds: new RoundReader(options) };
   }
 
   locate(hint: Hint): Promise<Scope[]> {
@@ -45,29 +46,30 @@ export class Engine {
 
   /** Throws if it should be tried again. */
   async pass(scope: Scope): Promise<PassResult> {
-    const { table, cluster, clock, soleWorker } = this.options;
-    const notices: Notice[] = [];
-    const events: Write[] = [];
+    const { table, cluster, clock } = this.options;
+    const committed: Committed = { notices: [], events: [] };
+    const { notices, events } = committed;
     let spentLease: string | undefined;
     try {
       for (let rounds = 0; rounds < MOST_ROUNDS; rounds++) {
         const state = await WorkloadState.load(table, cluster.name, scope);
-        const { lease } = state.workload;
-        const isLeased = !soleWorker && lease?.holder !== spentLease && (instantOf(lease?.until) ?? 0) > clock();
-        if (isLeased) return { wakeAt: clock() + RETRY_WHILE_LEASED, notices };
+        if (this.mustWaitFor(state.workload.lease, spentLease))
+          return { wakeAt: clock() + RETRY_WHILE_LEASED, notices };
 
-        const round = await this.rounds.read(state);
-        const pass = new Pass(this.options, round);
-        const isComplete = await pass.run();
-        spentLease = pass.spentLease ?? spentLease;
-        notices.push(...pass.notices);
-        events.push(...pass.events);
-        if (isComplete) return { wakeAt: state.wakeAt, notices: [...notices, ...(await this.refer(round))] };
+        const end = await runPass(this.worker, state, committed);
+        spentLease = end.spentLease ?? spentLease;
+        if (end.isComplete) return { wakeAt: state.wakeAt, notices: [...notices, ...(await this.refer(end.round))] };
       }
     } finally {
       await writeEvents(this.options, events);
     }
     throw new UnavailableError(`the state of ${scope.namespace}/${scope.name} kept changing while it was being read`);
+  }
+
+  /** A sole worker's own leases count: its passes can overlap on a group, and its writes can land late. */
+  private mustWaitFor(lease: Workload['lease'], spentLease: string | undefined): boolean {
+    if (!lease || lease.holder === spentLease || Date.parse(lease.until) <= this.options.clock()) return false;
+    return !this.options.soleWorker || lease.holder.startsWith(`${this.worker.id}/`);
   }
 
   /** Sees to it that each group looks at the patients that were found to be its own. */

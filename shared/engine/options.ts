@@ -21,7 +21,7 @@ export interface EngineOptions extends ReadOptions {
   readonly evidence: EvidenceStore;
   readonly log: Logger;
   readonly meter: Meter;
-  /** No other worker can be running, so a lease that is found was left by one that died. */
+  /** No other worker can be running, so a lease that is not this one's was left by one that died. */
   readonly soleWorker?: boolean;
   /** How long a resolved incident is kept. The default is 90 days. */
   readonly retention?: number;

@@ -24,8 +24,8 @@ function managingTool(object: KubeObject): string | undefined {
   )?.name;
 }
 
-export const gitops: Guard = ({ step, view: { top, scope } }) => {
-  const tool = top && ['rollback', 'scale-to-zero'].includes(step.action) ? managingTool(top) : undefined;
+export const gitops: Guard = ({ action, view: { top, scope } }) => {
+  const tool = top && action.isRevertedByGitOps ? managingTool(top) : undefined;
   return tool === undefined
     ? undefined
     : { code: 'gitops', reason: `${tool} manages ${kindAndName(scope)} and would put it back; change it in Git` };

@@ -1,25 +1,32 @@
 import type { Hold } from '../model/hold.ts';
 import { backOff } from './back-off.ts';
-import { budget } from './budget.ts';
 import { canary } from './canary.ts';
 import { cooldown } from './cooldown.ts';
 import { gitops } from './gitops.ts';
 import type { Guard, GuardInput } from './guard.ts';
+import { irreversible } from './irreversible.ts';
 import { jobMakingProgress } from './job-making-progress.ts';
+import { laterRunSucceeded, newerRevision } from './moved-on.ts';
 import { cannotRead, invalidAnnotation, optedOut, siblingOptedOut } from './opted-out.ts';
+import { budget } from './over-budget.ts';
 import { paused } from './paused.ts';
+import { inOrder, oneAtATime, peerDown, withinDisruptionBudget } from './peers.ts';
 import { actionNotEnabled } from './permission.ts';
 import { barePod, jobPod, readyPod } from './pod-removal.ts';
-import { alreadyRolledBack, noHealthyRevision, revisionWasHealthy, rollout } from './rollback.ts';
+import { alreadyRolledBack, noHealthyRevision, revisionWasHealthy, rollout } from './safe-rollback.ts';
 import { stateful } from './stateful.ts';
+import { beingDebugged, stillWorking } from './still-working.ts';
 import { outageWait, storm } from './storm.ts';
 import { systemNamespace } from './system-namespace.ts';
+import { undeclared } from './undeclared.ts';
 import { undone } from './undone.ts';
+import { waitsOnPurpose } from './waits-on-purpose.ts';
 import { outsideWindow } from './window.ts';
 
 /** The first that holds gives the reason, so those that last come before those that pass by themselves. */
-const GUARDS: readonly Guard[] = [
+export const GUARDS: readonly Guard[] = [
   optedOut,
+  undeclared,
   siblingOptedOut,
   paused,
   invalidAnnotation,
@@ -27,16 +34,26 @@ const GUARDS: readonly Guard[] = [
   systemNamespace,
   undone,
   actionNotEnabled,
+  irreversible,
+  waitsOnPurpose,
+  beingDebugged,
   canary,
   barePod,
   jobPod,
   stateful,
   gitops,
+  laterRunSucceeded,
   rollout,
+  newerRevision,
   alreadyRolledBack,
   noHealthyRevision,
   revisionWasHealthy,
   jobMakingProgress,
+  stillWorking,
+  inOrder,
+  oneAtATime,
+  peerDown,
+  withinDisruptionBudget,
   storm,
   outsideWindow,
   outageWait,
@@ -46,9 +63,27 @@ const GUARDS: readonly Guard[] = [
   readyPod,
 ];
 
-export function firstHold(input: GuardInput): Hold | undefined {
+/** These need only the workload's objects, and are asked again just before the first write. */
+export const GUARDS_OF_THE_CLUSTER: readonly Guard[] = [
+  optedOut,
+  siblingOptedOut,
+  invalidAnnotation,
+  cannotRead,
+  irreversible,
+  waitsOnPurpose,
+  beingDebugged,
+  gitops,
+  laterRunSucceeded,
+  jobMakingProgress,
+  stillWorking,
+  inOrder,
+  peerDown,
+  readyPod,
+];
+
+export function firstHold(input: GuardInput, guards = GUARDS): Hold | undefined {
   const lifted: readonly string[] = input.step.allow;
-  for (const guard of GUARDS) {
+  for (const guard of guards) {
     const hold = guard(input);
     if (hold && !lifted.includes(hold.code)) return hold;
   }

@@ -7,29 +7,33 @@ const SAME_BATCH = 10 * SECOND;
 const STARTING_UP = 10 * MINUTE;
 const NEXT_POD_APPEARS = 20 * SECOND;
 
+/** A pod that was made after the patient got stuck has not had its chance yet. */
+const mayYetStart = ({ troubles }: Member, { patient, now }: GuardInput): boolean =>
+  troubles.every(
+    ({ symptom, waiting, since }) =>
+      symptom === 'not-starting' &&
+      waiting &&
+      since > patient.diagnosis.since + SAME_BATCH &&
+      now - since < STARTING_UP,
+  );
+
 /** A Job of many completions is at work also between the end of one pod and the start of the next. */
-function isAtWork(member: Member, { patient, now }: GuardInput): boolean {
-  if (isLive(member)) {
-    return member.troubles.every(
-      ({ symptom, waiting, since }) =>
-        symptom === 'not-starting' &&
-        waiting &&
-        since > patient.diagnosis.since + SAME_BATCH &&
-        now - since < STARTING_UP,
-    );
-  }
-  const { phase, containerStatuses = [] } = member.pod?.status ?? {};
+function hasJustSucceeded({ pod }: Member, now: number): boolean {
+  const { phase, containerStatuses = [] } = pod?.status ?? {};
   const ends = containerStatuses.map(({ state }) => instantOf(state?.terminated?.finishedAt) ?? 0);
   return phase === 'Succeeded' && now - Math.max(...ends) < NEXT_POD_APPEARS;
 }
 
+const makesProgress = (member: Member, input: GuardInput): boolean =>
+  isLive(member) ? member.work !== undefined || mayYetStart(member, input) : hasJustSucceeded(member, input.now);
+
 export const jobMakingProgress: Guard = (input) => {
-  const { step, patient, view } = input;
-  const job = step.action === 'fail-job' ? jobOf(patient) : undefined;
+  const { action, patient, view } = input;
+  const job = action.reach === 'job' ? jobOf(patient) : undefined;
   if (!job) return undefined;
   const others = view.members.filter(
     ({ ref, owners }) => owners[0]?.ref.uid === job.metadata.uid && ref.uid !== patient.ref.uid,
   );
-  const working = others.find((member) => isAtWork(member, input));
+  const working = others.find((member) => makesProgress(member, input));
   return working && { code: 'job-making-progress', reason: `${working.ref.name} of the same Job is running well` };
 };

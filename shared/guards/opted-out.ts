@@ -1,20 +1,15 @@
+import { podsReached } from '../actions/reach.ts';
 import type { Hold } from '../model/hold.ts';
-import { isLive, jobOf, type Member, type Patient } from '../model/view.ts';
-import { readOverrides } from '../policy/annotations.ts';
+import type { Patient } from '../model/view.ts';
+import { readOverrides } from '../policy/overrides.ts';
 import type { Guard } from './guard.ts';
 
 export const optedOut = ({ patient: { ignoredBy } }: { patient: Pick<Patient, 'ignoredBy'> }): Hold | undefined =>
   ignoredBy === undefined ? undefined : { code: 'opted-out', reason: `${ignoredBy} is annotated podmedic/ignore` };
 
 /** An action on an owner reaches all its pods. */
-export const siblingOptedOut: Guard = ({ step: { action }, patient, view }) => {
-  const isReached = ({ owners }: Member): boolean =>
-    action === 'fail-job'
-      ? owners[0]?.ref.uid === jobOf(patient)?.metadata.uid
-      : ['scale-to-zero', 'rollback'].includes(action);
-  const pods = view.members.filter((member) => isLive(member) && isReached(member));
-  return optedOut({ patient: readOverrides(pods.map(({ object }) => object)) });
-};
+export const siblingOptedOut: Guard = ({ action, patient, view }) =>
+  optedOut({ patient: readOverrides(podsReached(action, patient, view).map(({ object }) => object)) });
 
 export const invalidAnnotation = ({ patient }: { patient: Patient }): Hold | undefined =>
   patient.invalidAnnotation === undefined

@@ -2,7 +2,7 @@ import { wouldBeReplaced } from '../actions/replacement.ts';
 import { builtInKind } from '../model/kubernetes/kinds.ts';
 import { isFinished, isReady } from '../model/kubernetes/pod.ts';
 import { instantOf } from '../model/time.ts';
-import { isLive, isTroubled, nodeIsDeleted } from '../model/view.ts';
+import { isWell, nodeIsDeleted } from '../model/view.ts';
 import type { Guard, GuardInput } from './guard.ts';
 
 /** Whether the step would remove a pod that may still be doing something. */
@@ -26,11 +26,11 @@ export const jobPod: Guard = (input) =>
     : undefined;
 
 export const readyPod: Guard = (input) => {
-  const { patient, view, step } = input;
-  // Scaling to zero removes every pod, so one bad replica must not take the working ones with it.
+  const { patient, view, action } = input;
+  // Where every pod is stopped, one bad replica must not take the working ones with it.
   const ready =
-    step.action === 'scale-to-zero'
-      ? view.members.find((member) => isLive(member) && isReady(member.pod) && !isTroubled(member))
+    action.reach === 'every-pod'
+      ? view.members.find(isWell)
       : [patient].find(({ pod }) => removesRunningPod(input) && pod && isReady(pod));
   return ready && { code: 'ready-pod', reason: `${ready.ref.name} is Ready right now` };
 };

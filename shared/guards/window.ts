@@ -1,4 +1,4 @@
-import { inWindow, nextOpening } from '../policy/windows.ts';
+import { inWindow, nextOpening } from '../policy/in-window.ts';
 import type { Guard } from './guard.ts';
 
 export const outsideWindow: Guard = ({ patient: { policy }, now }) =>

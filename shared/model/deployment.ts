@@ -1,13 +1,11 @@
-// What the stack, the functions and the CLI agree on: names, settings, keys and permissions.
+// What the stack, the functions and the CLI agree on: names, settings and keys.
 //
 // A group is up to CLUSTERS_PER_GROUP clusters that one network reaches. It has a work queue, a remediate function
 // that reads it, a sweep function on a one-minute schedule, and a rule that puts the whole of each event from its
 // clusters' exporters on the queue. The table, the bucket, the bus and the notify function serve all groups.
 import * as z from 'zod';
-import { parseFunctionEnvironment } from './function-environment.ts';
-import { jsonText } from './json-text.ts';
-import { ACTIONS, MODES } from './policy.ts';
-import type { CollectionName } from './ports/table.ts';
+import { ACTIONS } from './action-traits.ts';
+import { MODES } from './policy.ts';
 
 export const DEFAULT_DEPLOYMENT_NAME = 'podmedic';
 export const deploymentNameSchema = z.string().regex(/^[a-zA-Z][a-zA-Z0-9-]{0,39}$/);
@@ -25,70 +23,6 @@ export const clusterSettingsSchema = z.object({
   actions: z.array(z.enum(ACTIONS)),
 });
 export type ClusterSettings = z.infer<typeof clusterSettingsSchema>;
-
-/** What the remediate and sweep functions of one group are told. */
-export interface GroupSettings {
-  readonly name: string;
-  readonly tableName: string;
-  readonly bucketName: string;
-  readonly eventBusName: string;
-  readonly queueUrl: string;
-  readonly clusters: readonly ClusterSettings[];
-  /** From the start of one sweep of a cluster to the next. */
-  readonly sweepSeconds: number;
-  /** How long a finished incident is kept. */
-  readonly retentionDays: number;
-}
-
-export function groupEnvironment(settings: GroupSettings): Record<string, string> {
-  return {
-    PODMEDIC_NAME: settings.name,
-    PODMEDIC_TABLE: settings.tableName,
-    PODMEDIC_BUCKET: settings.bucketName,
-    PODMEDIC_EVENT_BUS: settings.eventBusName,
-    PODMEDIC_QUEUE_URL: settings.queueUrl,
-    PODMEDIC_CLUSTERS: JSON.stringify(settings.clusters),
-    PODMEDIC_SWEEP_SECONDS: String(settings.sweepSeconds),
-    PODMEDIC_RETENTION_DAYS: String(settings.retentionDays),
-  };
-}
-
-const groupEnvironmentSchema = z.object({
-  PODMEDIC_NAME: deploymentNameSchema,
-  PODMEDIC_TABLE: z.string().min(1),
-  PODMEDIC_BUCKET: z.string().min(1),
-  PODMEDIC_EVENT_BUS: z.string().min(1),
-  PODMEDIC_QUEUE_URL: z.string().min(1),
-  PODMEDIC_CLUSTERS: jsonText.pipe(z.array(clusterSettingsSchema).min(1)),
-  PODMEDIC_SWEEP_SECONDS: z.coerce.number().positive(),
-  PODMEDIC_RETENTION_DAYS: z.coerce.number().positive(),
-});
-
-export function parseGroupEnvironment(env: Readonly<Record<string, string | undefined>>): GroupSettings {
-  const data = parseFunctionEnvironment(groupEnvironmentSchema, env);
-  return {
-    name: data.PODMEDIC_NAME,
-    tableName: data.PODMEDIC_TABLE,
-    bucketName: data.PODMEDIC_BUCKET,
-    eventBusName: data.PODMEDIC_EVENT_BUS,
-    queueUrl: data.PODMEDIC_QUEUE_URL,
-    clusters: data.PODMEDIC_CLUSTERS,
-    sweepSeconds: data.PODMEDIC_SWEEP_SECONDS,
-    retentionDays: data.PODMEDIC_RETENTION_DAYS,
-  };
-}
-
-export const DEFAULT_SWEEP_SECONDS = 300;
-
-/** Both handlers are `index.handler`. Loop detection stays on. */
-export const REMEDIATE_FUNCTION = { memoryMb: 512, timeoutSeconds: 60 } as const;
-/** It ends before the schedule calls it again, and needs no retry of a failed call. */
-export const SWEEP_FUNCTION = { memoryMb: 512, timeoutSeconds: 55, scheduleMinutes: 1 } as const;
-/** A standard queue, read with ReportBatchItemFailures and no batching window. */
-export const WORK_QUEUE = { batchSize: 10, maxConcurrency: 50, visibilitySeconds: 360, maxReceiveCount: 8 } as const;
-
-/** The schedule may send anything, its own event included. `{"sweep": "now"}` sweeps ahead of time. */
-export const sweepInputSchema = z.object({ sweep: z.literal('now').optional() }).catch({});
 
 /** Keys are strings, and `wakeAt` a number. The index is global, sparse and KEYS_ONLY. */
 export const TABLE_LAYOUT = {
@@ -142,56 +76,3 @@ export const groupDescriptionSchema = z.looseObject({
   clusters: z.array(clusterSettingsSchema.loose()),
 });
 export type GroupDescription = z.infer<typeof groupDescriptionSchema>;
-
-export interface Access {
-  /** On the table. A transaction is authorised by the actions on its items. */
-  readonly tableRead?: readonly string[];
-  readonly tableWrite?: readonly string[];
-  /** The partition keys that `tableWrite` needs, for `dynamodb:LeadingKeys`. Absent: all. */
-  readonly writtenCollections?: readonly CollectionName[];
-  readonly dueIndex?: readonly string[];
-  /** On the objects under EVIDENCE_PREFIX. */
-  readonly evidence?: readonly string[];
-  /** On `policyRoot/*`. */
-  readonly policies?: readonly string[];
-  /** On the group's work queue. */
-  readonly queue?: readonly string[];
-  /** On the bus, with the source of outcome events only. */
-  readonly bus?: readonly string[];
-  /** On the group's clusters. */
-  readonly clusters?: readonly string[];
-}
-
-/** The IAM actions that each caller needs, beside writing logs and joining a VPC. */
-export const ACCESS = {
-  remediate: {
-    tableRead: ['dynamodb:GetItem', 'dynamodb:Query'],
-    tableWrite: ['dynamodb:PutItem', 'dynamodb:DeleteItem', 'dynamodb:ConditionCheckItem'],
-    evidence: ['s3:PutObject'],
-    policies: ['ssm:GetParameter', 'ssm:GetParameters'],
-    queue: [
-      'sqs:ReceiveMessage',
-      'sqs:DeleteMessage',
-      'sqs:GetQueueAttributes',
-      'sqs:ChangeMessageVisibility',
-      'sqs:SendMessage',
-    ],
-    bus: ['events:PutEvents'],
-    clusters: ['eks:DescribeCluster'],
-  },
-  /** In a cluster it only lists pods and Jobs. */
-  sweep: {
-    tableRead: ['dynamodb:GetItem', 'dynamodb:Query'],
-    tableWrite: ['dynamodb:PutItem', 'dynamodb:DeleteItem'],
-    writtenCollections: ['cluster', 'healthy', 'notice', 'policies'],
-    dueIndex: ['dynamodb:Query'],
-    policies: ['ssm:GetParameter', 'ssm:GetParameters'],
-    queue: ['sqs:SendMessage'],
-    bus: ['events:PutEvents'],
-    clusters: ['eks:DescribeCluster'],
-  },
-  /** `podmedic policies push`, and the deploy that seeds the first policies. */
-  policyWriter: {
-    policies: ['ssm:GetParameter', 'ssm:GetParameters', 'ssm:PutParameter', 'ssm:DeleteParameters'],
-  },
-} as const satisfies Record<string, Access>;

@@ -42,6 +42,16 @@ export interface Trouble {
   readonly waiting: boolean;
 }
 
+/** How far a pod's work has got, in order: an init container or a pull; its own container runs; that one is ready. */
+export const WORK_STAGES = ['starting', 'running', 'serving'] as const;
+
+/** What still goes well in a pod, whatever else is wrong with it. */
+export interface Work {
+  readonly stage: (typeof WORK_STAGES)[number];
+  /** As in "container migrate is running". */
+  readonly what: string;
+}
+
 export const evidenceLineSchema = z.object({
   /** `log` covers all that the workload wrote itself, termination messages included. */
   source: z.enum(['status', 'event', 'log', 'spec', 'node']),

@@ -13,7 +13,7 @@ export const exporterSource = (cluster: string): string => EXPORTER_SOURCE_PREFI
 export const EXPORTER_DETAIL_TYPES = { trouble: 'Trouble Report', heartbeat: 'Exporter Heartbeat' } as const;
 
 export const CHANGES = ['troubled', 'changed', 'recovered', 'gone'] as const;
-export type Change = (typeof CHANGES)[number];
+export type StatusChange = (typeof CHANGES)[number];
 
 const version = z.int().describe('Fields are added from one version to the next, and never changed or removed.');
 

@@ -8,6 +8,8 @@ export const HOLD_CODES = [
   'no-policy', 'not-due', 'verifying', 'outage-wait', 'outside-window', 'invalid-annotation', 'cannot-read',
   'action-not-enabled', 'not-applicable', 'work-succeeded', 'revision-was-healthy', 'rollout-paused',
   'rollout-under-way', 'already-rolled-back', 'undone', 'evidence-failed', 'disruption-budget', 'refused',
+  'still-working', 'being-debugged', 'waits-on-purpose', 'later-run-succeeded', 'one-at-a-time', 'peer-down',
+  'irreversible',
 ] as const;
 export type HoldCode = (typeof HOLD_CODES)[number];
 

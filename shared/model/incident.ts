@@ -1,8 +1,10 @@
 import * as z from 'zod';
+import { ACTIONS } from './action-traits.ts';
+import type { DeepReadonly } from './deep-readonly.ts';
 import { evidenceLineSchema } from './diagnosis.ts';
 import { storedHoldSchema } from './hold.ts';
 import { objectRefSchema } from './kubernetes/meta.ts';
-import { ACTIONS, MODES } from './policy.ts';
+import { MODES } from './policy.ts';
 
 const timestamp = z.iso.datetime();
 
@@ -14,9 +16,9 @@ export const scopeSchema = objectRefSchema.extend({
 });
 export type Scope = z.infer<typeof scopeSchema>;
 
-/** A reversible change: revision hashes, replica counts or the suspend flag. */
+/** A reversible change, such as of the `replicas`. With the field `revision`, its values are revision hashes. */
 export const changeSchema = z.object({
-  field: z.enum(['revision', 'replicas', 'suspend']),
+  field: z.string(),
   from: z.union([z.string(), z.number(), z.boolean()]),
   to: z.union([z.string(), z.number(), z.boolean()]),
 });
@@ -57,10 +59,16 @@ export const attemptSchema = z.object({
   generation: z.number().optional(),
   change: changeSchema.optional(),
   undoneAt: timestamp.optional(),
+  /** When podmedic saw that the change can no longer be undone. */
+  overtakenAt: timestamp.optional(),
   /** The requests of the pods that it stopped for good. */
   freed: z.object({ cpuMillis: z.number(), memoryBytes: z.number() }).optional(),
 });
-export type Attempt = z.infer<typeof attemptSchema>;
+/** Changed only by engine/incident/attempt-transitions.ts. */
+export type Attempt = DeepReadonly<z.infer<typeof attemptSchema>>;
+
+export const isInForce = ({ change, undoneAt, overtakenAt }: Attempt): boolean =>
+  change !== undefined && undoneAt === undefined && overtakenAt === undefined;
 
 export const isPending = ({ state }: Attempt): boolean => state === 'acting' || state === 'verifying';
 
@@ -110,6 +118,8 @@ export const incidentSchema = incidentSummarySchema.extend({
   /** When the trouble began, which is before it was due. */
   troubleSince: timestamp.optional(),
   reopenings: z.number(),
+  /** When podmedic last gave up on it, whatever has become of it since. */
+  gaveUpAt: timestamp.optional(),
   /** Failed attempts, which say how far up its ladder each policy is. */
   failures: z.array(z.object({ policy: z.string(), action: z.string(), count: z.number() })),
   /** The newest attempts, and every one whose change can be undone. */
@@ -128,14 +138,24 @@ export const incidentSchema = incidentSummarySchema.extend({
     once: z.array(z.string()),
   }),
 });
-export type Incident = z.infer<typeof incidentSchema>;
+/** Changed only by the transitions in engine/incident/. */
+export type Incident = DeepReadonly<z.infer<typeof incidentSchema>>;
+
+/** An incident as any release may have written it: its actions and its words need not be ones that this one knows. */
+export const incidentRecordSchema = incidentSchema.extend({
+  status: z.string(),
+  resolution: z.string().optional(),
+  mode: z.string(),
+  lines: z.array(evidenceLineSchema.extend({ source: z.string() })),
+  attempts: z.array(
+    attemptSchema.extend({
+      action: z.string(),
+      state: z.string(),
+      change: z.object({ field: z.string(), from: z.unknown().optional(), to: z.unknown().optional() }).optional(),
+    }),
+  ),
+});
+export type IncidentRecord = DeepReadonly<z.infer<typeof incidentRecordSchema>>;
+export type AttemptRecord = IncidentRecord['attempts'][number];
 
 export const isBackingOff = ({ backOff }: Incident, now: number): boolean => Date.parse(backOff?.until ?? '') > now;
-
-const TIMELINE_LIMIT = 100;
-
-/** Keeps how the incident began and how it stands, however long it runs. */
-export function addToTimeline(incident: Incident, entry: TimelineEntry): void {
-  incident.timeline.push(entry);
-  if (incident.timeline.length > TIMELINE_LIMIT) incident.timeline.splice(TIMELINE_LIMIT / 5, 1);
-}

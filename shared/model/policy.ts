@@ -1,23 +1,15 @@
 // Policies as the engine sees them: defaults filled in, durations in milliseconds, single values made lists.
+import { type ActionName, TRAITS } from './action-traits.ts';
 import type { Cause, Symptom } from './diagnosis.ts';
 
 export const MODES = ['off', 'dry-run', 'enforce'] as const;
 export type Mode = (typeof MODES)[number];
 
-// prettier-ignore
-export const ACTIONS = [
-  'notify', 'delete-pod', 'evict-pod', 'fail-job', 'fail-pod', 'rollback', 'scale-to-zero', 'suspend-cronjob',
-  'remove-finalizers',
-] as const;
-export type ActionName = (typeof ACTIONS)[number];
-
-/** Said of a step or an attempt. `notify` touches nothing, spends no budget and is not counted as an action. */
-export const touchesCluster = ({ action }: { readonly action: ActionName }): boolean => action !== 'notify';
-
 /** The guards that a step can lift with `allow`. */
 // prettier-ignore
 export const LIFTABLE_GUARDS = [
   'system-namespace', 'bare-pod', 'job-pod', 'ready-pod', 'stateful', 'job-making-progress', 'gitops', 'storm',
+  'still-working',
 ] as const;
 export type LiftableGuard = (typeof LIFTABLE_GUARDS)[number];
 
@@ -92,5 +84,5 @@ export interface PolicySet {
   readonly policies: readonly Policy[];
 }
 
-export const mayRollBack = ({ then }: Policy): boolean => then.some(({ action }) => action === 'rollback');
+export const mayRollBack = ({ then }: Policy): boolean => then.some(({ action }) => TRAITS[action].restoresRevision);
 export const usesRollback = ({ policies }: PolicySet): boolean => policies.some(mayRollBack);

@@ -1,10 +1,11 @@
 // A workload as one pass of the engine has read it.
-import type { Diagnosis, JobObservation, PodObservation, Trouble } from './diagnosis.ts';
+import type { Diagnosis, JobObservation, PodObservation, Trouble, Work } from './diagnosis.ts';
 import type { Incident, Scope } from './incident.ts';
 import type { Controller, Job } from './kubernetes/controller.ts';
+import type { DisruptionBudget } from './kubernetes/disruption-budget.ts';
 import { builtInKind } from './kubernetes/kinds.ts';
 import type { KubeObject, ObjectRef } from './kubernetes/meta.ts';
-import { isFinished, type Pod } from './kubernetes/pod.ts';
+import { isFinished, isReady, type Pod } from './kubernetes/pod.ts';
 import type { Policy } from './policy.ts';
 
 export interface Owner {
@@ -25,6 +26,8 @@ export interface Member {
   /** Stands for its pod template. '' where there is only ever one. */
   readonly revision: string;
   readonly troubles: readonly Trouble[];
+  /** Absent where stopping the pod would interrupt nothing. */
+  readonly work?: Work;
 }
 
 /** A ReplicaSet or ControllerRevision: a pod template to which a workload can return. */
@@ -33,6 +36,13 @@ export interface Revision {
   readonly hash: string;
   readonly number: number;
   readonly ref: ObjectRef;
+  readonly template: unknown;
+}
+
+/** A PodDisruptionBudget with its pods, which can belong to several workloads. */
+export interface CoveredPods {
+  readonly budget: DisruptionBudget;
+  readonly pods: readonly Pod[];
 }
 
 export interface WorkloadView {
@@ -48,6 +58,8 @@ export interface WorkloadView {
   /** Newest first. For StatefulSets and DaemonSets, read only where a policy can roll back. */
   readonly revisions: readonly Revision[];
   readonly currentRevision?: string;
+  /** Read only where a pod that still works may be removed. */
+  readonly disruptionBudgets?: readonly CoveredPods[];
 }
 
 /** A member in trouble, diagnosed, with the policy that owns it. */
@@ -72,6 +84,10 @@ export function jobOf(member: Member): Job | undefined {
   return owner && builtInKind(owner.ref) === 'Job' ? owner.object : undefined;
 }
 
+/** The StatefulSet that directly owns the member. */
+export const statefulSetOf = ({ owners: [owner] }: Member): Controller | undefined =>
+  owner && builtInKind(owner.ref) === 'StatefulSet' ? owner.object : undefined;
+
 /** A pod that has neither finished nor been told to stop. */
 export const isLive = <T extends Pick<Member, 'pod'>>(member: T): member is T & { readonly pod: Pod } =>
   member.pod !== undefined && !isFinished(member.pod) && member.pod.metadata.deletionTimestamp === undefined;
@@ -79,6 +95,8 @@ export const isLive = <T extends Pick<Member, 'pod'>>(member: T): member is T & 
 export const isMemberOf = (incident: Incident, { revision }: Member): boolean => incident.revisions.includes(revision);
 
 export const isTroubled = (member: Pick<Member, 'troubles'>): boolean => member.troubles.length > 0;
+
+export const isWell = (member: Member): boolean => isLive(member) && isReady(member.pod) && !isTroubled(member);
 
 export const nodeIsDeleted = ({ observation }: Patient): boolean =>
   'node' in observation && observation.node === 'deleted';

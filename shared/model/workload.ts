@@ -9,12 +9,14 @@ export const workloadSchema = z.object({
   version: z.literal(1),
   cluster: z.string(),
   scope: scopeSchema,
-  /** The incidents that are unresolved or may yet reopen. */
+  /** The incidents that are unresolved, may yet reopen, or have a change in force. */
   incidents: z.array(z.string()),
   /** Held by the one worker that may write to the cluster for this workload. */
   lease: z.object({ holder: z.string(), until: timestamp }).optional(),
   /** The UID of a target that was claimed but not reached. It goes before any other. */
   unfinished: z.string().optional(),
+  /** Where more pods are in trouble than one pass diagnoses: the UID whose turn was last, and those kept in sight. */
+  rota: z.object({ after: z.string(), kept: z.array(z.string()) }).optional(),
   /** When each pod's crash loop began, by UID. Status keeps only a container's last crash. */
   troubledSince: z.record(z.string(), timestamp),
   /** What the logs last showed of each kind of crash, for when they cannot be read. */

@@ -13,14 +13,6 @@ export const tooLarge = (fileName: string): InvalidFileError =>
     { line: 1, message: 'the file is over the size limit of 1 MB; check that it is the right file, or shorten it' },
   ]);
 
-/** UTF-8, or the UTF-16 that PowerShell's `>` writes, with or without a byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  const littleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
-  return new TextDecoder(littleEndian ? 'utf-16le' : bigEndian ? 'utf-16be' : 'utf-8').decode(bytes);
-}
-
 export interface YamlOptions {
   /** What to write in a file that is empty. */
   readonly ifEmpty?: string;
@@ -37,7 +29,8 @@ function hasTooManyValues(text: string): boolean {
 function readTree(original: string, fileName: string, options: YamlOptions): { root: Tree; problems: Problem[] } {
   const refusal = (line: number, message: string): Error => new InvalidFileError(fileName, [{ line, message }]);
   if (Buffer.byteLength(original) > LARGEST_FILE) throw tooLarge(fileName);
-  if (original.includes('\0')) throw refusal(1, 'the file is not text; save it as YAML, in UTF-8');
+  if (original.includes('\0'))
+    throw refusal(1, 'the file is not text, or is UTF-16 with no byte order mark; save it as YAML, in UTF-8');
 
   const text = original.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n');
   if (hasTooManyValues(text)) throw refusal(1, 'the file is too large: it has over 50,000 values; use fewer');

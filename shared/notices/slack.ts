@@ -1,7 +1,7 @@
-// A report as Block Kit. Prose is `plain_text`, which Slack does not interpret, and the rest is inside code fences.
+// A message as Block Kit. Prose is `plain_text`, which Slack does not interpret, and the rest is inside code fences.
 import type { KnownBlock, PlainTextElement, SectionBlock } from '@slack/types';
 import { cut, escaped, inert, unfenced } from './chat-text.ts';
-import { type Part, type Report, titleOf } from './report.ts';
+import { type Content, type Part, titleOf } from './content.ts';
 
 export interface SlackMessage {
   /** What a phone shows. */
@@ -12,31 +12,31 @@ export interface SlackMessage {
 const LIMITS = { section: 3000, blocks: 50, context: 2000, text: 4000 };
 const FENCE = '```';
 
-const EMOJI: Record<Report['tone'], string> = {
+const EMOJI: Record<Content['tone'], string> = {
   trouble: ':red_circle:',
   action: ':adhesive_bandage:',
   alarm: ':rotating_light:',
   good: ':white_check_mark:',
 };
 
-export function slackMessage(report: Report): SlackMessage {
+export function slackMessage(content: Content): SlackMessage {
   // Inside bold type, a `*` in a cluster's name would end it early, and a backtick would start code.
-  const title = cut(escaped(unfenced(titleOf(report)).replaceAll('*', '∗')), 1000);
+  const title = cut(escaped(unfenced(titleOf(content)).replaceAll('*', '∗')), 1000);
   return {
     text: title,
     blocks: [
-      mrkdwn(`${EMOJI[report.tone]} *${title}*`),
-      ...report.parts.flatMap(sectionsOf).slice(0, LIMITS.blocks - 2),
-      { type: 'context', elements: [plain(cut(inert(report.footer), LIMITS.context))] },
+      mrkdwn(`${EMOJI[content.tone]} *${title}*`),
+      ...content.parts.flatMap(sectionsOf).slice(0, LIMITS.blocks - 2),
+      { type: 'context', elements: [plain(cut(inert(content.footer), LIMITS.context))] },
     ],
   };
 }
 
 /** For when Slack refuses the blocks: no blocks, and none of the quoted lines, which are the likeliest reason. */
-export function bareSlackMessage(report: Report): SlackMessage {
-  const prose = report.parts.flatMap(({ style, lines }) => (style === 'prose' ? lines : []));
-  const head = cut(escaped(unfenced([titleOf(report), ...prose].join('\n'))), LIMITS.text - 500);
-  return { text: fenced(`${head}\n${cut(escaped(unfenced(report.footer)), 400)}`) };
+export function bareSlackMessage(content: Content): SlackMessage {
+  const prose = content.parts.flatMap(({ style, lines }) => (style === 'prose' ? lines : []));
+  const head = cut(escaped(unfenced([titleOf(content), ...prose].join('\n'))), LIMITS.text - 500);
+  return { text: fenced(`${head}\n${cut(escaped(unfenced(content.footer)), 400)}`) };
 }
 
 function sectionsOf({ style, lines }: Part): SectionBlock[] {

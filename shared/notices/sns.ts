@@ -4,8 +4,8 @@ import type { Notice } from '../model/notice.ts';
 import type { Message } from '../model/ports/destination.ts';
 import { oneLine } from '../redaction/printable.ts';
 import { cut, inert, unfenced } from './chat-text.ts';
-import { messageReport } from './message-report.ts';
-import { type Report, titleOf } from './report.ts';
+import { type Content, titleOf } from './content.ts';
+import { messageContent } from './message-content.ts';
 
 export interface SnsMessage {
   readonly subject: string;
@@ -17,34 +17,34 @@ export interface SnsMessage {
 const LIMITS = { subject: 99, qTitle: 250, qDescription: 8000 };
 
 export function snsMessage(message: Message, format: SnsFormat, now: number): SnsMessage {
-  const report = messageReport(message, now);
+  const content = messageContent(message, now);
   const notices = message.kind === 'digest' ? message.notices : [message.notice];
   const bodies = {
-    text: () => mailText(report),
+    text: () => mailText(content),
     json: () => JSON.stringify(message.kind === 'digest' ? message.notices : message.notice, undefined, 2),
-    'amazon-q': () => JSON.stringify(amazonQ(report, message)),
+    'amazon-q': () => JSON.stringify(amazonQ(content, message)),
   };
   return {
-    subject: oneLine(inert(`[podmedic] ${titleOf(report)}`), LIMITS.subject),
+    subject: oneLine(inert(`[podmedic] ${titleOf(content)}`), LIMITS.subject),
     body: bodies[format](),
     attributes: attributesOf(notices, message.kind === 'digest'),
   };
 }
 
-function mailText(report: Report): string {
-  const parts = report.parts.map(({ style, lines }) =>
+function mailText(content: Content): string {
+  const parts = content.parts.map(({ style, lines }) =>
     lines.map((line) => (style === 'verbatim' ? `    ${line}` : line)).join('\n'),
   );
   // Mail is often forwarded into a chat, where these would come alive.
-  return [titleOf(report), ...parts, report.footer].join('\n\n').replace(/<(?=[!@#]|\w+:)/g, '‹');
+  return [titleOf(content), ...parts, content.footer].join('\n\n').replace(/<(?=[!@#]|\w+:)/g, '‹');
 }
 
 /** https://docs.aws.amazon.com/chatbot/latest/adminguide/custom-notifs.html */
-function amazonQ(report: Report, message: Message): object {
-  const footer = `\n\n${inert(unfenced(report.footer))}`.slice(0, 500);
+function amazonQ(content: Content, message: Message): object {
+  const footer = `\n\n${inert(unfenced(content.footer))}`.slice(0, 500);
   let description = '';
   // All of it is fenced, since this format has no kind of text that is free of markup.
-  for (const { lines } of report.parts) {
+  for (const { lines } of content.parts) {
     const room = LIMITS.qDescription - footer.length - description.length - 10;
     if (room > 0) description += `\`\`\`\n${cut(inert(unfenced(lines.join('\n'))), room)}\n\`\`\`\n`;
   }
@@ -54,7 +54,7 @@ function amazonQ(report: Report, message: Message): object {
     source: 'custom',
     content: {
       textType: 'client-markdown',
-      title: cut(inert(unfenced(titleOf(report))), LIMITS.qTitle),
+      title: cut(inert(unfenced(titleOf(content))), LIMITS.qTitle),
       description: description.trimEnd() + footer,
     },
     ...(incident && { metadata: { threadId: incident.id } }),

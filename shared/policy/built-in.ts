@@ -52,7 +52,13 @@ policies:
       symptom: crash-loop
       restarts: 5
       # A new pod cannot cure these.
-      exceptCauses: [exits-cleanly, memory-limit-too-small, wrong-architecture, command-not-found, permission-denied]
+      exceptCauses:
+        - exits-cleanly
+        - out-of-memory
+        - memory-limit-too-small
+        - wrong-architecture
+        - command-not-found
+        - permission-denied
     then: { action: delete-pod, force: true }
 
   # Long enough that a routine scale-up is not news.

@@ -2,7 +2,7 @@ import type { Trouble } from '../model/diagnosis.ts';
 import { listed } from '../model/input/wording.ts';
 import type { Policy, When } from '../model/policy.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
-import type { Overrides } from './annotations.ts';
+import type { Overrides } from './overrides.ts';
 import { fitsAny } from './pattern.ts';
 
 export type Dueness =

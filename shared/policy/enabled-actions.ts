@@ -1,4 +1,5 @@
 // Policies can ask for any action, but a cluster's RBAC holds only those that the deploy config enables.
+import { touchesCluster } from '../model/action-traits.ts';
 import type { ClusterSettings } from '../model/deployment.ts';
 import type { PolicySet } from '../model/policy.ts';
 import { effectiveMode } from './mode.ts';
@@ -21,7 +22,7 @@ export function checkAgainstClusters(set: PolicySet, clusters: readonly ClusterS
     for (const action of new Set(policy.then.map((step) => step.action))) {
       // A cluster that is capped below enforce takes no action, so it lacks none.
       const lacking = matched.filter(({ maxMode, actions }) => maxMode === 'enforce' && !actions.includes(action));
-      if (action === 'notify' || lacking.length === 0) continue;
+      if (!touchesCluster({ action }) || lacking.length === 0) continue;
       const problem =
         `policy "${policy.name}" uses ${action}, which is not enabled in ${lacking.map(({ name }) => name).join(', ')}; ` +
         `add ${action} to "actions" in the deploy config and run "cdk deploy", or narrow match.clusters`;

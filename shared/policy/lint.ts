@@ -1,9 +1,10 @@
 // What is valid in a policy file, but is unlikely to do what its author meant.
+import { type ActionName, ACTIONS, TRAITS } from '../model/action-traits.ts';
 import { CAUSES, SYMPTOMS } from '../model/diagnosis.ts';
 import { listed } from '../model/input/wording.ts';
-import { type ActionName, ACTIONS, type Match, type Policy, type PolicySet } from '../model/policy.ts';
+import type { Match, Policy, PolicySet } from '../model/policy.ts';
 import { fitsCauses } from './causes.ts';
-import { lowerCased } from './match.ts';
+import { lowerCased } from './find-policy.ts';
 import { coversPatterns, fitsAny } from './pattern.ts';
 
 export interface PolicyWarning {
@@ -77,18 +78,11 @@ const restartsThatNeverCome: Check = ({ when: { restarts, symptom } }) =>
     ? `waits for ${restarts} restarts, but with ${listed(symptom)} nothing restarts; use "for" in place of "restarts"`
     : undefined;
 
-const NEVER_OWN_JOBS = ['deployment', 'replicaset', 'statefulset', 'daemonset', 'replicationcontroller'];
-const WRONG_KINDS: Partial<Record<ActionName, readonly string[]>> = {
-  'fail-job': NEVER_OWN_JOBS,
-  'suspend-cronjob': NEVER_OWN_JOBS,
-  'fail-pod': [...NEVER_OWN_JOBS, 'job', 'cronjob'],
-  rollback: ['job', 'cronjob', 'replicationcontroller'],
-  'scale-to-zero': ['job', 'cronjob', 'daemonset'],
-};
-
 const actionForOtherKinds: Check = ({ match: { kinds }, then }) => {
   if (!kinds) return undefined;
-  const step = then.find(({ action }) => lowerCased(kinds).every((kind) => WRONG_KINDS[action]?.includes(kind)));
+  const step = then.find(({ action }) =>
+    lowerCased(kinds).every((kind) => lowerCased(TRAITS[action].neverFor).includes(kind)),
+  );
   return step && `matches only ${listed(kinds)}, where ${step.action} does not apply; change the kinds or the action`;
 };
 

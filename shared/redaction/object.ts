@@ -64,13 +64,14 @@ function redact(value: unknown, key: string, secrets: readonly string[], depth: 
       return redactCommandLine(value, secrets);
     return value.map((item: unknown) => {
       if (named && typeof item === 'string') return item.replace(/=.*/s, `=${REDACTED}`);
-      const secret =
-        isRecord(item) && 'value' in item && (named || (typeof item.name === 'string' && isSecretName(item.name)));
-      return redact(secret ? { ...item, value: REDACTED } : item, '', secrets, depth + 1);
+      const hasLiteral = named && isRecord(item) && 'value' in item;
+      return redact(hasLiteral ? { ...item, value: REDACTED } : item, '', secrets, depth + 1);
     });
   }
   if (!isRecord(value)) return value;
   const { managedFields, ...fields } = value;
+  const labels = [fields.name, fields.key].filter((label) => typeof label === 'string');
+  if ('value' in fields && labels.some(isSecretName)) fields.value = REDACTED;
   return mapValues(fields, (field, name) =>
     named && typeof field !== 'object' ? REDACTED : redact(field, name, secrets, depth + 1),
   );

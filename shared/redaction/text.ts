@@ -3,7 +3,24 @@ import { oneLine, withoutEscapeSequences } from './printable.ts';
 
 export const REDACTED = '[redacted]';
 
-const SECRET_WORD = String.raw`(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd|auth|sig)|requirepass|masterauth|secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?|signature|(?:api|app|access|account|private|license|master|signing|encryption|client|session|auth)[_.-]?key(?:[_-]?data)?)`;
+/** `pass` ends any name, as in DBPASS or dbPass, but for the ordinary words that end so. */
+const PASS = '(?<!by|com|sur|tres|over|under|low|high|band|multi|first|second|last|render|single|sub)pass';
+const KEY =
+  '(?:api|app|access|account|private|license|master|signing|encryption|client|session|auth|shared|hmac)[_.-]?key';
+const SECRET_WORDS = [
+  'pass(?:word|wd|phrase|code)',
+  PASS,
+  'pwd',
+  '(?:(?<![a-z])|(?<=db|root|admin|bind|user))pw',
+  '(?<!o)auth',
+  '(?<![a-z])sig',
+  'secret(?:[_-]?key(?:[_-]?base)?)?',
+  'token',
+  'cred(?:entials?|s)',
+  'signature',
+  `${KEY}(?:[_-]?data)?`,
+];
+const SECRET_WORD = `(?:${SECRET_WORDS.join('|')})`;
 const SECRET_NAME = new RegExp(`${SECRET_WORD}(?:[_-]?(?:\\d{1,3}|value|b64|base64))?$`, 'i');
 
 /** Whether a variable, flag, header or field of this name holds a secret, rather than names one as `secretName` does. */
@@ -11,6 +28,10 @@ export const isSecretName = (name: string): boolean => SECRET_NAME.test(name.sli
 
 /** How the system says that a file or a socket failed, as after "cannot read .erlang.cookie:". */
 const ERRNO = 'eacces|eperm|enoent|erofs|enospc|eisdir|estale|econnrefused|econnreset|etimedout|enotfound|read-only';
+
+/** Between two words of a command, as a shell has it or as a program prints its list of arguments. */
+const NEXT_WORD = String.raw`(?:\\?["'],?[ \t]{0,4}|[ \t]{1,4})`;
+const QUOTE = String.raw`(?:\\?["'])?`;
 
 /** Each is replaced whole, but for its first group. */
 const SHAPES: readonly RegExp[] = [
@@ -38,6 +59,11 @@ const SHAPES: readonly RegExp[] = [
   /()\b(?:IQoJb3JpZ2lu|F[wQ]oGZXIvYXdz)[\w+/=%]*/g,
   /(\b(?:mysql|mariadb)[a-z]{0,8} [^\n]{0,120}?(?<= )-p)\S+/g,
   /(\bredis-cli [^\n]{0,120}?(?<= )-a |\b(?:sshpass|docker login) [^\n]{0,80}?(?<= )-p |(?<= )(?:-u|--user) [^\s:]{1,64}:(?!\d{1,6}\b))\S+/g,
+  /(\b(?:mysql|mariadb)[a-z]{0,8}\\?["'][^\n]{0,160}?["']-p)[^"'\\\n]+/g,
+  /(\bredis-cli\\?["'][^\n]{0,160}?["']-a\\?["'], ?\\?["']|\bsshpass\\?["'], ?\\?["']-p\\?["'], ?\\?["'])[^"'\\\n]+/g,
+  /(["'](?:-u|--user)\\?["'], ?\\?["'][^\s:"']{1,64}:(?!\d{1,6}\b))[^"'\\\n]+/g,
+  // Oracle writes USER/PASSWORD@DATABASE.
+  /(\b(?:jdbc:oracle:[a-z0-9]{1,8}:|(?:sqlplus|expdp|impdp|sqlldr) (?:-\w{1,12} ){0,3})[\w$#.-]{1,128}\/)\S{1,256}(?=@)/gi,
   /(<(?:password|secret|token)>)[^<]+/gi,
   /(\b(?:identified by|with password) ')[^'\n]+/gi,
 ];
@@ -47,7 +73,21 @@ const ASSIGNMENT = new RegExp(
   String.raw`(${SECRET_WORD}\d{0,3}(?:\\?["'])?[ \t]{0,4}(?:=>|[:=])[ \t]{0,4})(${VALUE})`,
   'gi',
 );
-const FLAG = new RegExp(String.raw`((?<![\w-])--?[\w.-]{0,40}?${SECRET_WORD}[ \t]{1,4})(?!-)(${VALUE})`, 'gi');
+const FLAG = new RegExp(
+  String.raw`((?<![\w-])--?[\w.-]{0,40}?${SECRET_WORD}${NEXT_WORD})(?!-|\\?["']--|[,\])])(${VALUE})`,
+  'gi',
+);
+
+/** `name: DB_PASSWORD` with its `value: …`, in either order, in YAML, JSON, XML or a program's dump of them. */
+const IS = String.raw`${QUOTE}[ \t]{0,4}(?:=>|[:=])[ \t]{0,4}`;
+const SECRET_LABEL = String.raw`\b(?:name|key)${IS}${QUOTE}[\w.-]{0,64}?(?:${SECRET_WORD}\d{0,3}|_key|_salt|authorization)${QUOTE}`;
+const AND = String.raw`(?:[\s,]|\\n){1,40}${QUOTE}`;
+const BLOCK = String.raw`[|>][+-]?\r?\n[ \t]{1,40}[^\n]*`;
+const NAME_THEN_VALUE = new RegExp(String.raw`(${SECRET_LABEL}${AND}value${IS})(${BLOCK}|${VALUE})`, 'gi');
+const VALUE_THEN_NAME = new RegExp(
+  String.raw`(\bvalue${IS}${QUOTE})[^\s"'\\][^\n"'\\]{0,255}?(?=${QUOTE}${AND}${SECRET_LABEL}(?![\w.-]))`,
+  'gi',
+);
 
 /** How an error goes on after "failed to fetch token:". Redacting that would hide the cause. */
 const PROSE = new RegExp(
@@ -74,7 +114,9 @@ export function redactText(text: string, secretValues: readonly string[] = []): 
   let result = withoutEscapeSequences(text);
   for (const value of secretValues) if (value !== '') result = result.replaceAll(value, REDACTED);
   for (const shape of SHAPES) result = result.replace(shape, `$1${REDACTED}`);
-  return result.replace(ASSIGNMENT, redactValue).replace(FLAG, redactValue);
+  result = result.replace(VALUE_THEN_NAME, `$1${REDACTED}`);
+  for (const pair of [NAME_THEN_VALUE, ASSIGNMENT, FLAG]) result = result.replace(pair, redactValue);
+  return result;
 }
 
 /** Untrusted text, fit to show: redacted, printable, on one line and at most `max` long. */

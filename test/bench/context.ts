@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { EXPORTER_NODE_FLAGS } from '../../shared/model/exporter-runtime.ts';
+import { EXPORTER_NODE_FLAGS } from '../../shared/deploy/exporter-runtime.ts';
 import type { FakeEventBridge } from '../support/kubernetes/fake-event-bridge.ts';
 import type { Population } from './population.ts';
 import { Measured, type Usage } from './processes.ts';

@@ -3,7 +3,7 @@
 // way. The rest are copies of what the API server stored for it, put straight into its etcd under other names.
 import pLimit from 'p-limit';
 import type { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import type { ApiRequest } from '../../shared/adapters/kubernetes/transport.ts';
+import type { ApiRequest } from '../../shared/adapters/kubernetes/http/transport.ts';
 import { crashingStatus, healthyStatus, realisticPod } from '../support/kubernetes/pods.ts';
 import { until } from './processes.ts';
 

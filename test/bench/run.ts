@@ -4,7 +4,7 @@ import { cpus, loadavg, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import { connect } from '../../shared/adapters/kubernetes/kubeconfig.ts';
+import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
 import { testBedFolder } from '../support/cluster/testbed.ts';
 import { type Bench, ROOT, type Row } from './context.ts';
 import { Population } from './population.ts';

@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { groupsOf } from '../../cli/diagnose/alike-findings.ts';
 import { parseNow, parseSources } from '../../cli/diagnose/arguments.ts';
-import { examine } from '../../cli/diagnose/examine.ts';
-import { groupsOf } from '../../cli/diagnose/groups.ts';
 import { renderMarkdown } from '../../cli/diagnose/markdown.ts';
 import { examineSaved } from '../../cli/diagnose/saved.ts';
+import { examine } from '../../cli/diagnose/survey.ts';
 import { renderText } from '../../cli/diagnose/text.ts';
 import { backOff, crashing, ended, NOW, pod } from '../shared/diagnosis/pods.ts';
 

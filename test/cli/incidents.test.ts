@@ -245,3 +245,33 @@ describe('report', () => {
     ]);
   });
 });
+
+describe('an incident that a later release wrote', () => {
+  async function withNewerIncident() {
+    const cli = await operatorCli();
+    const change = { field: 'memory', from: { limit: '1Gi' }, to: { limit: '2Gi' } };
+    const attempt = { ...recordedAttempt(), action: 'resize-pod', change, approvedBy: 'on-call' };
+    const data = { ...recordedIncident({ openedAt: ago(1) }), impact: 'down', attempts: [attempt] };
+    await cli.table.transact([incidents.put(data.id, data as any, undefined)]);
+    return { ...cli, data, stored: async () => (await cli.table.get({ collection: 'incident', id: data.id }))!.data };
+  }
+
+  it('is listed, shown and counted', async () => {
+    const { podmedic, json, data } = await withNewerIncident();
+    expect((await podmedic('incidents list')).stdout).toContain(data.id);
+    expect(JSON.stringify(await json(`incidents show ${data.id}`))).toContain('resize-pod');
+    expect((await json('report')).total.actions.byAction).toHaveProperty('resize-pod');
+  });
+
+  it('keeps every field through an ack', async () => {
+    const { podmedic, data, stored } = await withNewerIncident();
+    await podmedic(`incidents ack ${data.id}`);
+    expect(await stored()).toMatchObject({ impact: 'down', attempts: data.attempts, ackedUntil: expect.any(String) });
+  });
+
+  it.each(['undo', 'incidents retry'])('is left as it is by %s, which says to upgrade', async (command) => {
+    const { podmedic, data, stored } = await withNewerIncident();
+    await expect(podmedic(`${command} ${data.id}`)).rejects.toThrow(/"resize-pod" .* upgrade podmedic$/);
+    expect(await stored()).toEqual(JSON.parse(JSON.stringify(data)));
+  });
+});

@@ -1,7 +1,7 @@
 // Plays a recording to the real engine. Every diagnosis and decision is made now; only the cluster's side is recorded.
 import { jobTrouble, podTroubles } from '../../shared/diagnosis/trouble.ts';
 import { Engine, type EngineOptions } from '../../shared/engine/engine.ts';
-import { overdueWorkloads } from '../../shared/engine/schedule.ts';
+import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { KINDS } from '../../shared/model/kubernetes/kinds.ts';
 import { hintFor } from '../support/engine-rig.ts';
 import { FakeCluster } from '../support/fake-cluster.ts';

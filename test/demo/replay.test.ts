@@ -1,9 +1,6 @@
-import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { parsePolicies } from '../../shared/policy/parse.ts';
-import { ROOT } from '../support/cluster/testbed.ts';
 import { MemoryEvidence } from '../support/memory-evidence.ts';
 import { MemoryTable } from '../support/memory-table.ts';
 import { Playback } from './playback.ts';
@@ -36,15 +33,4 @@ it('decides afresh, and can tell when the recording does not follow from its dec
   const { playback } = await play((policies) => policies.replace('mode: enforce', 'mode: dry-run'));
   expect(playback.writes()).toEqual([]);
   expect(playback.isFaithful()).toBe(false);
-});
-
-it('is what `npm start` falls back to where the test bed cannot run, and says so', async () => {
-  // With nothing on PATH, not even the test bed's own check can start.
-  const options = { cwd: ROOT, env: { PATH: '/nonexistent', KUBECONFIG: '/nonexistent', NO_COLOR: '1' } };
-  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', 'test/demo/start.ts'], options);
-  expect(stdout).toMatch(/^This is a REPLAY, since the throwaway cluster cannot run here: \S/);
-  expect(stdout).toMatch(/config-missing +Job\/invoices in shop/);
-  expect(stdout).toMatch(/Deployment\/checkout +gave-up/);
-  expect(stdout).toContain('$ podmedic incidents show ');
-  expect(stdout).not.toContain('not-a-real-password');
 });

@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { MAX_ENDED } from '../../exporter/backlog.ts';
 import { heartbeatEvent } from '../../exporter/events.ts';
 import { Publisher } from '../../exporter/publisher.ts';
-import { type Change, CHANGES } from '../../shared/model/exporter-event.ts';
+import { CHANGES, type StatusChange } from '../../shared/model/exporter-event.ts';
 import { MINUTE, SECOND } from '../../shared/model/time.ts';
 import { recordingLog } from '../support/kubernetes/watching.ts';
 import { LONG_FORM } from '../support/long-form.ts';
@@ -35,7 +35,7 @@ function setup() {
       });
     },
   });
-  const report = (name: string, change: Change = 'troubled', restarts = 1) =>
+  const report = (name: string, change: StatusChange = 'troubled', restarts = 1) =>
     publisher.report({
       hint: { kind: 'Pod', namespace: 'shop', name, uid: name },
       change,

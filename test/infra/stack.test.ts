@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { groupDetailsSchema, mainDetailsSchema } from '../../shared/deploy/description.ts';
-import { parseGroupEnvironment } from '../../shared/model/deployment.ts';
+import { parseGroupEnvironment } from '../../shared/deploy/group-environment.ts';
 import { METRICS } from '../../shared/model/metrics.ts';
 import { actionsOf, EVERYTHING, flat, synthConfig } from '../support/stack.ts';
 

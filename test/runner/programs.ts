@@ -66,7 +66,7 @@ async function vitest(wrapper: string[], args: string[], options: Options) {
 }
 
 export const runUnitTests = (args: string[], options: Options) =>
-  vitest([], ['--project=unit', ...args], { ...options, live: true });
+  vitest([], ['--project=fast', '--project=built', ...args], { ...options, live: true });
 
 /** A line such as `// testbed: --api-only` in the file gives with-cluster its options. */
 export async function runInOwnCluster(file: string, args: string[], options: Options) {

@@ -25,14 +25,24 @@ export const cannotStartPolicy = (then: object, rest: object = {}) => ({
   ...rest,
 });
 
-/** The image says how the simulated kubelet treats a pod. */
-export type Image = 'good' | 'crash' | 'no-database' | 'missing' | 'huge' | 'finishes' | (string & {});
+/** The image says how the simulated kubelet treats a container. `retried` runs well after five crashes. */
+// prettier-ignore
+export type Image =
+  | 'good' | 'crash' | 'no-database' | 'missing' | 'huge' | 'finishes' | 'unready' | 'pulling' | 'retried' | (string & {});
 
-export const template = (name: string, image: Image, { labels = {}, annotations, ...spec }: any = {}) => ({
+export const template = (
+  name: string,
+  image: Image,
+  { labels = {}, annotations, sidecar, nativeSidecar, ...spec }: any = {},
+) => ({
   metadata: { labels: { app: name, ...labels }, annotations },
   spec: {
     restartPolicy: 'Always',
-    containers: [{ name: 'app', image, resources: { requests: { cpu: '250m', memory: '128Mi' } } }],
+    containers: [
+      { name: 'app', image, resources: { requests: { cpu: '250m', memory: '128Mi' } } },
+      ...(sidecar ? [{ name: 'proxy', image: sidecar }] : []),
+    ],
+    ...(nativeSidecar && { initContainers: [{ name: 'proxy', image: nativeSidecar, restartPolicy: 'Always' }] }),
     ...spec,
   },
 });

@@ -1,8 +1,9 @@
 // The engine on a simulated cluster, with a clock that the test moves.
 import { jobTrouble, podTroubles } from '../../shared/diagnosis/trouble.ts';
 import { Engine, type EngineOptions } from '../../shared/engine/engine.ts';
-import { overdueWorkloads } from '../../shared/engine/schedule.ts';
-import { Witness } from '../../shared/engine/witness.ts';
+import { undo } from '../../shared/engine/operator/undo.ts';
+import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
+import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { parseDuration } from '../../shared/model/duration.ts';
 import type { Hint } from '../../shared/model/hint.ts';
 import { PAUSES_ID } from '../../shared/model/pause.ts';
@@ -29,7 +30,7 @@ export class Rig {
   readonly logged: { level: string; message: string; code?: unknown }[] = [];
   readonly measured: Measurement[] = [];
   readonly clock = () => this.cluster.now - this.cluster.skew;
-  readonly witness = new Witness({ cluster: 'test', table: this.table, clock: () => this.cluster.now });
+  readonly witness = new HealthyRevisionRecorder({ cluster: 'test', table: this.table, clock: () => this.cluster.now });
   policies: PolicySet;
   engine: Engine;
   /** Without hints, only stored wake times move things on. */
@@ -111,6 +112,22 @@ export class Rig {
     await this.table.transact([pauses.put(PAUSES_ID, data, await pauses.get(this.table, PAUSES_ID))]);
   }
 
+  /** Runs `meanwhile` once, after the next decision and before its claim. */
+  whileSavingEvidence(meanwhile: () => unknown) {
+    const save = this.evidence.save.bind(this.evidence);
+    this.evidence.save = async (...args) => {
+      this.evidence.save = save;
+      await meanwhile();
+      await save(...args);
+    };
+  }
+
+  /** Undoes the changes of the first incident. */
+  async undo() {
+    const options = { table: this.table, api: this.cluster, clock: this.clock, wait: async () => {}, by: 'test' };
+    await undo(options, (await this.incidents())[0]!, () => {});
+  }
+
   /** Oldest first. */
   async incidents() {
     return (await incidents.list(this.table))
@@ -133,9 +150,10 @@ export class Rig {
     return (await this.notices()).filter(({ quiet }) => !quiet).map(({ type }) => type);
   }
 
-  /** Every write, as in "force-delete web-1" or "patch/scale web". */
+  /** Every write, as in "force-delete web-1" or "patch/scale web", but for those that only give up fields. */
   writes() {
-    return this.cluster.writes.map(({ write }) => {
+    const changes = this.cluster.writes.filter(({ write }: any) => !write.body?.metadata?.managedFields);
+    return changes.map(({ write }) => {
       const verb = write.verb === 'delete' && write.force ? 'force-delete' : write.verb;
       return `${verb}${'subresource' in write && write.subresource ? `/${write.subresource}` : ''} ${write.target.name}`;
     });

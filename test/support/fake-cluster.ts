@@ -35,7 +35,7 @@ export class FakeCluster implements Cluster {
   readonly events: Extract<Write, { verb: 'event' }>[] = [];
   readonly forbidden = new Set<string>();
   refuse: (write: Write) => WriteResult | undefined = () => undefined;
-  logOf: (pod: any) => string = () => '';
+  logOf: (pod: any, container?: string) => string = () => '';
   private serial = 0;
 
   add(object: any) {
@@ -92,16 +92,18 @@ export class FakeCluster implements Cluster {
         selects(labelSelector, (key) => object.metadata.labels?.[key]) &&
         selects(fieldSelector, (path) => path.split('.').reduce((part, key) => part?.[key], object)),
     );
-    return JSON.parse(JSON.stringify(found));
+    return JSON.parse(
+      JSON.stringify(found, (key, value) => (kind === 'Pod' && key === 'managedFields' ? undefined : value)),
+    );
   }
 
   getCustom({ kind, namespace, name }: { kind: string; namespace: string; name: string }) {
     return this.get(kind, namespace, name);
   }
 
-  async logs({ namespace, name }: { namespace: string; name: string }) {
+  async logs({ namespace, name }: { namespace: string; name: string }, container?: string) {
     const pod = await this.get('Pod', namespace, name);
-    return pod && this.logOf(pod);
+    return pod && this.logOf(pod, container);
   }
 
   clockSkew() {
@@ -121,9 +123,17 @@ export class FakeCluster implements Cluster {
     if (version !== undefined && version !== object.metadata.resourceVersion) return { outcome: 'conflict' };
 
     this.writes.push({ write, before: structuredClone(object), at: this.now });
-    if (write.verb === 'patch') this.edit(object, write.body);
+    if (write.verb === 'patch') this.patch(object, write);
     else this.remove(object, (write.verb === 'delete' && write.force) || object.status?.phase === 'Failed' ? 0 : 30);
     return { outcome: 'done' };
+  }
+
+  /** Whoever patches an object becomes one of its field managers, unless the patch itself says who they are. */
+  private patch(object: any, { body }: any) {
+    const others = (object.metadata.managedFields ?? []).filter(({ manager }: any) => manager !== 'podmedic');
+    const entries = body.metadata?.managedFields ?? [...others, { manager: 'podmedic' }];
+    const managedFields = entries.filter(({ manager }: any) => manager);
+    this.edit(object, { ...body, metadata: { ...body.metadata, managedFields } });
   }
 
   private authorize(verb: string, kind: string) {

@@ -2,9 +2,7 @@
 import { createHash } from 'node:crypto';
 import { type Image, ownedBy, template, timestamp } from './builders.ts';
 import { FakeCluster } from './fake-cluster.ts';
-
-/** A crash-looping container restarts this often. */
-export const RESTART_EVERY = 20_000;
+import { type Behaviour, LOGS, runningStatus } from './simulated-kubelet.ts';
 
 const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
 
@@ -14,14 +12,9 @@ const isActive = (pod: any) => !isDone(pod) && !pod.metadata.deletionTimestamp;
 const isChildOf = (owner: any) => (child: any) => child.metadata.ownerReferences?.[0].uid === owner.metadata.uid;
 const isReady = (pod: any) => pod.status?.conditions?.some((c: any) => c.type === 'Ready' && c.status === 'True');
 
-const LOGS: Record<string, string> = {
-  crash: "Traceback (most recent call last):\nKeyError: 'default'\n",
-  'no-database': 'FATAL: dial tcp 10.1.2.3:5432: connect: connection refused\n',
-};
-
 export class Simulation extends FakeCluster {
-  /** Pods that behave otherwise than their image says, and since when. A new pod is free of it. */
-  private readonly ailments = new Map<string, { as: Image; since: number }>();
+  /** Containers that behave otherwise than their image says, by `UID/NAME`. A new pod is free of it. */
+  private readonly ailments = new Map<string, Behaviour>();
   /** Pods whose kubelet has gone silent. */
   readonly frozen = new Set<string>();
   /** The pods as the Job controller last saw them, while its watch on them is broken. */
@@ -30,7 +23,7 @@ export class Simulation extends FakeCluster {
 
   constructor() {
     super();
-    this.logOf = (pod) => LOGS[this.behaviourOf(pod).as] ?? 'ready\n';
+    this.logOf = (pod, container) => LOGS[this.behaviourOf(pod, container).as] ?? 'ready\n';
     this.add({ kind: 'Namespace', metadata: { name: 'shop' } });
     this.add({
       kind: 'Node',
@@ -64,9 +57,9 @@ export class Simulation extends FakeCluster {
     this.edit(workload, { spec: { template: { spec: { containers: template('', image).spec.containers } } } });
   }
 
-  /** From now on this one pod acts as if it ran `as`. */
-  afflict(pod: any, as: Image = 'crash') {
-    this.ailments.set(pod.metadata.uid, { as, since: this.now });
+  /** From now on this one container acts as if it ran `as`. */
+  afflict(pod: any, as: Image = 'crash', container = 'app') {
+    this.ailments.set(`${pod.metadata.uid}/${container}`, { as, since: this.now });
   }
 
   /** The Job controller still sees Jobs change, but no pod, until the returned function is called. */
@@ -86,9 +79,10 @@ export class Simulation extends FakeCluster {
     return this.all('Pod').filter((pod) => pod.metadata.labels?.app === name);
   }
 
-  behaviourOf(pod: any): { as: string; since: number } {
-    const image = pod.spec.containers[0].image.split(':')[0];
-    return this.ailments.get(pod.metadata.uid) ?? { as: image, since: Date.parse(pod.metadata.creationTimestamp) };
+  behaviourOf({ metadata, spec }: any, container = 'app'): Behaviour {
+    const { image } = [...spec.containers, ...(spec.initContainers ?? [])].find(({ name }) => name === container);
+    const byImage = { as: image.split(':')[0], since: Date.parse(metadata.creationTimestamp) };
+    return this.ailments.get(`${metadata.uid}/${container}`) ?? byImage;
   }
 
   step() {
@@ -134,7 +128,8 @@ export class Simulation extends FakeCluster {
     this.edit(current, { metadata: { annotations: { 'deployment.kubernetes.io/revision': number } } });
 
     const pods = this.childrenOf('Pod', current).filter(isActive);
-    for (let count = pods.length; count < replicas; count++) this.addPod(current, current.spec.template, {});
+    const creatable = wanted.spec.serviceAccountName === 'absent' ? 0 : replicas;
+    for (let count = pods.length; count < creatable; count++) this.addPod(current, current.spec.template, {});
     for (const pod of pods.slice(replicas)) this.remove(pod, 30);
     if (!paused && (strategy === 'Recreate' || pods.filter(isReady).length >= replicas)) {
       const old = sets.filter((set) => set !== current).flatMap((set) => this.childrenOf('Pod', set));
@@ -160,7 +155,10 @@ export class Simulation extends FakeCluster {
       const pod = pods.find((candidate) => candidate.metadata.name === `${name}-${index}`);
       const isOutdated = pod && pod.metadata.labels['controller-revision-hash'] !== revision && isReady(pod);
       if (pod && isActive(pod) && (isOutdated || index >= set.spec.replicas)) this.remove(pod, 30);
-      if (!pod && index < set.spec.replicas)
+      const waitsForLower =
+        set.spec.podManagementPolicy !== 'Parallel' &&
+        pods.some((other) => other.metadata.name < `${name}-${index}` && !isReady(other));
+      if (!pod && index < set.spec.replicas && !waitsForLower)
         this.addPod(set, set.spec.template, { 'controller-revision-hash': revision }, `${name}-${index}`);
     }
     this.edit(set, { status: { observedGeneration: set.metadata.generation, updateRevision: revision } });
@@ -226,28 +224,11 @@ export class Simulation extends FakeCluster {
       return report('Failed', false, {}, { reason: 'Evicted', message: 'The node was low on resource: memory.' });
     if (as === 'finishes')
       return report('Succeeded', false, { state: { terminated: { reason: 'Completed', exitCode: 0 } } });
-    if (as === 'missing') {
-      const waiting = {
-        reason: 'ErrImagePull',
-        message: 'failed to resolve reference "missing:1": missing:1: not found',
-      };
-      return report('Pending', false, { state: { waiting } });
+    if (as === 'pulling' && !pod.status) {
+      const event = { type: 'Normal', reason: 'Pulling', message: 'Pulling image "large"' };
+      const about = { involvedObject: { ...pod.metadata }, lastTimestamp: timestamp(this.now) };
+      this.add({ kind: 'Event', metadata: { name: `event-${++this.made}` }, ...about, ...event });
     }
-    const running = { running: { startedAt: timestamp(since) } };
-    if (!LOGS[as]) return report('Running', true, { state: running });
-    const restartCount = Math.floor((this.now - since) / RESTART_EVERY);
-    if (restartCount === 0) return report('Running', false, { state: running });
-    const crashed = since + restartCount * RESTART_EVERY;
-    const terminated = {
-      reason: 'Error',
-      exitCode: 1,
-      startedAt: timestamp(crashed - 1000),
-      finishedAt: timestamp(crashed),
-    };
-    report('Running', false, {
-      restartCount,
-      state: { waiting: { reason: 'CrashLoopBackOff' } },
-      lastState: { terminated },
-    });
+    this.edit(pod, { status: runningStatus(pod, (name) => this.behaviourOf(pod, name), this.now) });
   }
 }

@@ -9,6 +9,7 @@ import {
   TransactionCanceledException,
   TransactWriteItemsCommand,
 } from '@aws-sdk/client-dynamodb';
+import { jitteredDelay } from '../../model/back-off.ts';
 import { TABLE_LAYOUT } from '../../model/deployment.ts';
 import type { CollectionName, Item, ItemKey, Operation, Table } from '../../model/ports/table.ts';
 import { type Attributes, idOf, itemOf, keyOf, writeOf } from './dynamo-items.ts';
@@ -16,7 +17,7 @@ import { AwsUnavailableError, callAws, errorName, explainAwsError, wasRetried } 
 
 const { partitionKey, sortKey, dueIndex } = TABLE_LAYOUT;
 const TRIES = 4;
-const FIRST_PAUSE_MS = 40;
+const BACK_OFF = { first: 60, longest: 240 };
 
 /** Why DynamoDB turned a write down without applying any of it. */
 function refusalOf(error: unknown): 'condition' | 'conflict' | 'throttled' | undefined {
@@ -77,7 +78,7 @@ export class DynamoTable implements Table {
         if (refusal === undefined || tries === TRIES) throw explainAwsError(`write to the table ${this.name}`, error);
       }
       // Transactions conflict even where they only check the same item, as all claims do with the pauses.
-      await sleep(Math.random() * FIRST_PAUSE_MS * 2 ** tries);
+      await sleep(jitteredDelay(tries, BACK_OFF));
     }
   }
 

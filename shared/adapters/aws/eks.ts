@@ -1,7 +1,7 @@
 import { DescribeClusterCommand, type EKSClient } from '@aws-sdk/client-eks';
 import { UnavailableError, UserError } from '../../model/errors.ts';
 import { MINUTE } from '../../model/time.ts';
-import { cachedCredentials, type Connection } from '../kubernetes/connection.ts';
+import { cachedCredentials, type Connection } from '../kubernetes/connect/connection.ts';
 import { eksToken } from './eks-token.ts';
 import { callAwsUnless, explainAwsError } from './errors.ts';
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
+import { jitteredDelay } from '../../model/back-off.ts';
 import { messageOf, UnavailableError, UserError } from '../../model/errors.ts';
 import { sqsJson } from './sqs-json.ts';
 
@@ -77,7 +78,7 @@ export async function putEvents(client: Client, bus: string, events: readonly Bu
         );
       }
       unsent = rejections.map(({ event }) => event);
-      if (unsent.length > 0) await sleep(100 * 2 ** attempt * Math.random());
+      if (unsent.length > 0) await sleep(jitteredDelay(attempt, { first: 150, longest: 1000 }));
     }
   }
 }

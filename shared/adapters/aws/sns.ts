@@ -12,7 +12,7 @@ export interface SnsDestinationOptions extends Pick<Destination, 'name' | 'takes
   readonly clock: Clock;
 }
 
-export class SnsDestination implements Destination {
+export class SnsSender implements Destination {
   readonly name: string;
   readonly takes: Destination['takes'];
   readonly audience: Destination['audience'];

@@ -1,7 +1,7 @@
 // Writing files so that a crash leaves either the old content or the new.
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { open, rename, rm, stat } from 'node:fs/promises';
+import { readFileSync, renameSync } from 'node:fs';
+import { open, rm, stat } from 'node:fs/promises';
 
 /** How the name of a file ends while it is being written, and for good if its writer is killed. */
 export const TEMPORARY_ENDING = /\.[0-9a-f]{8}\.tmp$/;
@@ -17,8 +17,19 @@ export function readIfPresent(path: string): string | undefined {
   }
 }
 
-/** With `flush`, the content survives a power cut, and so does the name once its folder has been synced. */
-export async function replaceFile(path: string, content: string, flush = true): Promise<void> {
+export interface Replacing {
+  /** The content then survives a power cut, and so does the name once its folder has been synced. The default is true. */
+  readonly flush?: boolean;
+  /** Asked at the last moment, with nothing awaited between its answer and the change. */
+  readonly onlyIf?: () => boolean;
+}
+
+/** False if `onlyIf` said no. */
+export async function replaceFile(
+  path: string,
+  content: string,
+  { flush = true, onlyIf = () => true }: Replacing = {},
+): Promise<boolean> {
   const temporary = `${path}.${randomBytes(4).toString('hex')}.tmp`;
   try {
     const file = await open(temporary, 'wx');
@@ -28,11 +39,16 @@ export async function replaceFile(path: string, content: string, flush = true): 
     } finally {
       await file.close();
     }
-    await rename(temporary, path);
+    if (onlyIf()) {
+      renameSync(temporary, path);
+      return true;
+    }
   } catch (error) {
     await rm(temporary, { force: true }).catch(() => undefined);
     throw error;
   }
+  await rm(temporary, { force: true });
+  return false;
 }
 
 /** Says whether the file is gone, whoever removed it. */

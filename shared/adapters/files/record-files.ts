@@ -1,7 +1,6 @@
 // One record, one file, and a spare copy beside it: a forgotten record would mean acting twice.
 import { createHash } from 'node:crypto';
-import { readdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { jsonText } from '../../model/json-text.ts';
@@ -47,12 +46,13 @@ export class RecordFiles {
   }
 
   /** `null` deletes. */
-  async write(name: string, text: string | null): Promise<void> {
+  async write(name: string, text: string | null, onlyIf: () => boolean): Promise<void> {
     const path = join(this.folder, name);
-    await Promise.all(
-      [path, path + SPARE].map((file) =>
-        text === null ? rm(file, { force: true }) : replaceFile(file, text, file === path),
-      ),
-    );
+    const copies = [path, path + SPARE];
+    if (text !== null) {
+      await Promise.all(copies.map((file) => replaceFile(file, text, { flush: file === path, onlyIf })));
+    } else if (onlyIf()) {
+      for (const file of copies) rmSync(file, { force: true });
+    }
   }
 }

@@ -7,7 +7,7 @@ import type { EvidenceStore } from '../../model/ports/evidence-store.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { HOUR } from '../../model/time.ts';
 import { codeOf, readIfPresent, removeIfOlder, replaceFile, TEMPORARY_ENDING } from './durable.ts';
-import { FileEvidence } from './evidence.ts';
+import { FileEvidence } from './evidence-files.ts';
 import { explained } from './folder-errors.ts';
 import { lockForRun } from './locks.ts';
 import { FileTable } from './table.ts';

@@ -1,5 +1,6 @@
 // A transaction commits when it replaces journal.json, and is then copied to the records' own files. Readers lay the
 // journal over those files, and the next writer finishes the copying first, so a crash at any point loses nothing.
+// A writer that stalls loses its lock without knowing, so every change also depends on the journal being as it was read.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
@@ -26,19 +27,19 @@ type Entry = Omit<Item, 'data'>;
 const entryOf = ({ data, ...entry }: Item): Entry => entry;
 
 /** A damaged record fails only the transactions that depend on it. */
-type Outcome = boolean | UnreadableRecordError;
+type CommitResult = boolean | UnreadableRecordError;
 
 /** Transactions that arrive during a commit share the next, since most of its time goes on waiting for the disk. */
-interface Group {
+interface CommitBatch {
   readonly transactions: (readonly Operation[])[];
-  readonly outcomes: Promise<Outcome[]>;
+  readonly outcomes: Promise<CommitResult[]>;
 }
 
 export class FileTable implements Table {
   private readonly files: RecordFiles;
   private readonly journalPath: string;
   private readonly oneAtATime = pLimit(1);
-  private waiting: Group | undefined;
+  private waiting: CommitBatch | undefined;
   private journal: { text?: string; writes: Writes; isCopied: boolean } = { writes: {}, isCopied: true };
   /** The journal that this process is in the middle of writing. */
   private writing: string | undefined;
@@ -85,8 +86,8 @@ export class FileTable implements Table {
     return outcome === true;
   }
 
-  private newGroup(): Group {
-    const transactions: Group['transactions'] = [];
+  private newGroup(): CommitBatch {
+    const transactions: CommitBatch['transactions'] = [];
     const outcomes = this.oneAtATime(() => {
       this.waiting = undefined;
       return explained('write to', this.folder, () => whileWriting(this.folder, () => this.commit(transactions)));
@@ -94,8 +95,9 @@ export class FileTable implements Table {
     return { transactions, outcomes };
   }
 
-  private async commit(transactions: Group['transactions']): Promise<Outcome[]> {
+  private async commit(transactions: CommitBatch['transactions']): Promise<CommitResult[]> {
     this.readJournal();
+    const isUnchanged = this.whileJournalIs(this.journal.text);
     await this.copyJournal();
     const pending = new Map<string, Item | null>();
     const outcomes = transactions.map((operations) => this.stage(operations, pending));
@@ -103,7 +105,8 @@ export class FileTable implements Table {
 
     const writes = Object.fromEntries([...pending].map(([name, item]) => [name, item && JSON.stringify(item)]));
     this.writing = JSON.stringify({ id: randomUUID(), writes });
-    await replaceFile(this.journalPath, this.writing);
+    // To its callers, this is a race that was lost like any other: they read again.
+    if (!(await replaceFile(this.journalPath, this.writing, { onlyIf: isUnchanged }))) return outcomes.map(() => false);
     await syncFolder(this.folder);
     this.readJournal();
     // It has taken effect. If the disk fills up now, the next transaction is the one to fail.
@@ -112,7 +115,7 @@ export class FileTable implements Table {
   }
 
   /** Adds a transaction's writes to those of the group, if its conditions hold after them. */
-  private stage(operations: readonly Operation[], pending: Map<string, Item | null>): Outcome {
+  private stage(operations: readonly Operation[], pending: Map<string, Item | null>): CommitResult {
     const stampOf = (name: string): string | undefined =>
       (pending.has(name) ? pending.get(name) : this.read(name))?.stamp;
     const holds = (operation: Operation): boolean =>
@@ -135,12 +138,17 @@ export class FileTable implements Table {
   private async copyJournal(): Promise<void> {
     const { journal } = this;
     if (journal.isCopied) return;
+    const isLatest = this.whileJournalIs(journal.text);
     const results = await Promise.allSettled(
-      Object.entries(journal.writes).map(([name, text]) => this.files.write(name, text)),
+      Object.entries(journal.writes).map(([name, text]) => this.files.write(name, text, isLatest)),
     );
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     await syncFolder(this.files.folder);
     journal.isCopied = true;
+  }
+
+  private whileJournalIs(text: string | undefined): () => boolean {
+    return () => readIfPresent(this.journalPath) === text;
   }
 
   private reading<T>(read: () => T): Promise<T> {

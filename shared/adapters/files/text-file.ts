@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { messageOf, UserError } from '../../model/errors.ts';
-import { decodeText, LARGEST_FILE, tooLarge } from '../../model/yaml-input.ts';
+import { LARGEST_FILE, tooLarge } from '../../model/yaml-input.ts';
+import { decodeText } from './decode.ts';
 
 const FIXES: Readonly<Record<string, string>> = {
   ENOENT: 'there is no such file; check the path',

@@ -3,27 +3,27 @@ import { UserError } from '../../model/errors.ts';
 import { type Controller, controllerSchema } from '../../model/kubernetes/controller.ts';
 import { builtInKind, type Kind, KINDS, type ObjectOf } from '../../model/kubernetes/kinds.ts';
 import { listOf } from '../../model/kubernetes/lenient.ts';
-import { objectSchema, type ObjectRef } from '../../model/kubernetes/meta.ts';
+import { type ObjectRef, objectSchema } from '../../model/kubernetes/meta.ts';
 import type { Cluster, ListOptions, Write, WriteResult } from '../../model/ports/cluster.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
-import type { Connection } from './connection.ts';
-import { errorFor } from './failures.ts';
-import { MalformedError } from './json-scan.ts';
-import { MAX_OBJECT_LENGTH } from './json-streams.ts';
-import { listPage, namingCluster } from './list-page.ts';
-import { LogTail, TAIL_LINES } from './log-tail.ts';
-import { asObject, parseObject } from './objects.ts';
-import { type Address, describe, groupPath, isPossible, isPossibleApiVersion, pathOf } from './paths.ts';
-import { patiently } from './retry.ts';
-import { type ApiRequest, jsonOrText, type Outcome, Transport } from './transport.ts';
-import { requestFor, resultOf } from './writes.ts';
+import type { Connection } from './connect/connection.ts';
+import { errorFor } from './http/failures.ts';
+import { MalformedError } from './http/json-scan.ts';
+import { MAX_OBJECT_LENGTH } from './http/json-streams.ts';
+import { listPage, namingCluster } from './http/list-page.ts';
+import { LogTail, TAIL_LINES } from './http/log-tail.ts';
+import { asObject, parseObject } from './http/parse-object.ts';
+import { type Address, describe, groupPath, isPossible, isPossibleApiVersion, pathOf } from './http/paths.ts';
+import { patiently } from './http/retry.ts';
+import { type ApiRequest, type HttpResult, jsonOrText, Transport } from './http/transport.ts';
+import { requestFor, resultOf } from './http/writes.ts';
 
 const TIMEOUT = 10 * SECOND;
 /** Logs come from the node, which may be lost. */
 const LOG_TIMEOUT = 5 * SECOND;
 /** With TIMEOUT, this keeps a write within the 15 s that the port promises. */
 const RECHECK_TIMEOUT = 4 * SECOND;
-/** What the API server itself says, in place of a Status, of a group or a kind that it does not have. */
+/** What the API server itself says, in place of a Status, of a group or a kind that it does not have. So do gateways. */
 const UNKNOWN_PATH = '404 page not found\n';
 const DISCOVERY_LIFETIME = 10 * MINUTE;
 
@@ -34,6 +34,9 @@ interface Discovered {
   readonly resource: string;
   readonly namespaced: boolean;
 }
+
+/** Only a custom kind can be missing from a cluster. */
+type Origin = 'built-in' | 'custom';
 
 export interface ApiReply {
   readonly status: number;
@@ -51,7 +54,7 @@ export class KubernetesCluster implements Cluster {
 
   async get<K extends Kind>(kind: K, namespace: string, name: string): Promise<ObjectOf<K> | undefined> {
     const { apiVersion, resource } = KINDS[kind];
-    return this.#getAt({ apiVersion, resource, namespace, name }, (body) => asObject(kind, body));
+    return this.#getAt({ apiVersion, resource, namespace, name }, (body) => asObject(kind, body), 'built-in');
   }
 
   async list<K extends Kind>(kind: K, options: ListOptions): Promise<ObjectOf<K>[]> {
@@ -72,7 +75,7 @@ export class KubernetesCluster implements Cluster {
 
   async getCustom(ref: Omit<ObjectRef, 'uid'>): Promise<Controller | undefined> {
     const address = await this.#addressOf(ref);
-    const object = address && (await this.#getAt(address, (body) => controllerSchema.safeParse(body).data));
+    const object = address && (await this.#getAt(address, (body) => controllerSchema.safeParse(body).data, 'custom'));
     return object && { ...object, apiVersion: ref.apiVersion, kind: ref.kind };
   }
 
@@ -95,7 +98,7 @@ export class KubernetesCluster implements Cluster {
       },
     );
     // 400: the container has not started, or has no previous run.
-    if (refusal?.code === 400 || refusal?.code === 404) return undefined;
+    if (refusal?.genuine && (refusal.code === 400 || refusal.code === 404)) return undefined;
     if (refusal) throw errorFor(this.connection.name, describe('get', address), refusal);
     const log = tail.end();
     // The kubelet says this with 200, as if it were the log.
@@ -138,7 +141,7 @@ export class KubernetesCluster implements Cluster {
     this.#transport.close();
   }
 
-  async #call(request: ApiRequest): Promise<Outcome & { readonly body: unknown }> {
+  async #call(request: ApiRequest): Promise<HttpResult & { readonly body: unknown }> {
     let text = '';
     const onText = (more: string): void => {
       text += more;
@@ -149,11 +152,17 @@ export class KubernetesCluster implements Cluster {
   }
 
   /** Undefined only for a 404. */
-  #read<T>(path: string, doing: string, parse: (body: unknown) => T | undefined): Promise<T | undefined> {
+  #read<T>(
+    path: string,
+    doing: string,
+    parse: (body: unknown) => T | undefined,
+    origin: Origin,
+  ): Promise<T | undefined> {
     const attempt = async (): Promise<T | undefined> => {
       const { refusal, body } = await this.#call({ path });
       // A load balancer with no backend says 404 too, and that must not read as "deleted".
-      if (refusal?.code === 404 && (refusal.genuine || body === UNKNOWN_PATH)) return undefined;
+      const isUnknownKind = origin === 'custom' && body === UNKNOWN_PATH;
+      if (refusal?.code === 404 && (refusal.genuine || isUnknownKind)) return undefined;
       if (refusal) throw errorFor(this.connection.name, doing, refusal);
       const value = parse(body);
       if (value === undefined) throw new MalformedError('it is not a Kubernetes object');
@@ -162,8 +171,8 @@ export class KubernetesCluster implements Cluster {
     return namingCluster(this.#transport, doing, () => patiently(attempt));
   }
 
-  async #getAt<T>(address: Address, parse: (body: unknown) => T | undefined): Promise<T | undefined> {
-    return isPossible(address) ? this.#read(pathOf(address), describe('get', address), parse) : undefined;
+  async #getAt<T>(address: Address, parse: (body: unknown) => T | undefined, origin: Origin): Promise<T | undefined> {
+    return isPossible(address) ? this.#read(pathOf(address), describe('get', address), parse, origin) : undefined;
   }
 
   async #isReplaced(address: Address, uid: string): Promise<boolean> {
@@ -198,6 +207,7 @@ export class KubernetesCluster implements Cluster {
       groupPath(apiVersion),
       `discover ${apiVersion}`,
       (body) => discoverySchema.safeParse(body).data,
+      'custom',
     );
     const entry = group?.resources?.find((candidate) => candidate.kind === kind && !candidate.name.includes('/'));
     if (!entry) return undefined;

@@ -1,6 +1,6 @@
 // The figures of the CloudWatch dashboard, for Prometheus. Labels are cheap here, so there are more of them.
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { backlogAge, unresolvedIncidents } from '../../engine/delivery/gauges.ts';
+import { backlogAge, unresolvedIncidents } from '../../delivery/gauges.ts';
 import { countsAsRecovery, type DeliveryMeter } from '../../model/metrics.ts';
 import type { Table } from '../../model/ports/table.ts';
 import type { Meter } from '../../model/ports/telemetry.ts';

@@ -1,34 +1,6 @@
 import { UserError } from '../../model/errors.ts';
+import { decodeStream } from '../files/decode.ts';
 import { LIMITS, megabytes } from './limits.ts';
-
-const ARCHIVE = /^(?:1f8b|504b0304|28b52ffd|fd377a58|425a68)/;
-
-/** PowerShell's `>` writes UTF-16. Without a byte order mark, the zero byte beside the first character shows it. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  return (first === 0xfe && second === 0xff) || (first === 0 && second !== 0) ? 'utf-16be' : 'utf-8';
-}
-
-async function* decode(name: string, bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  let head: Uint8Array = new Uint8Array();
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  for await (const chunk of bytes) {
-    if (decoder) {
-      yield decoder.decode(chunk, { stream: true });
-      continue;
-    }
-    head = Buffer.concat([head, chunk]);
-    if (head.length < 4) continue;
-    if (ARCHIVE.test(Buffer.from(head.subarray(0, 4)).toString('hex'))) {
-      throw new UserError(
-        `${name} is compressed. Unpack it, or pipe it in, as in "gzip -dc FILE | podmedic diagnose -".`,
-      );
-    }
-    decoder = new TextDecoder(encodingOf(head));
-    yield decoder.decode(head, { stream: true });
-  }
-  yield decoder ? decoder.decode() : new TextDecoder(encodingOf(head)).decode(head);
-}
 
 /** A place in a text that is read piece by piece, so that no more than one object of it is ever in memory. */
 export class Cursor {
@@ -36,13 +8,13 @@ export class Cursor {
   text = '';
   /** The number of the line on which `text` starts. */
   line = 1;
-  private readonly pieces: AsyncGenerator<string>;
+  private readonly pieces: AsyncIterator<string>;
 
   constructor(
     readonly name: string,
     bytes: AsyncIterable<Uint8Array>,
   ) {
-    this.pieces = decode(name, bytes);
+    this.pieces = decodeStream(bytes)[Symbol.asyncIterator]();
   }
 
   /** Adds to `text`. False at the end of the input. */
@@ -69,7 +41,7 @@ export class Cursor {
   }
 
   async close(): Promise<void> {
-    await this.pieces.return(undefined);
+    await this.pieces.return?.();
   }
 
   problem(message: string, line = this.line): UserError {

@@ -4,7 +4,7 @@ import { type Kind, KINDS, type ObjectOf } from '../../model/kubernetes/kinds.ts
 import type { ObjectRef } from '../../model/kubernetes/meta.ts';
 import type { ClusterReader, ListOptions } from '../../model/ports/cluster.ts';
 import { byFields, byLabels } from './selectors.ts';
-import { kindKey, type Store, type Stored } from './store.ts';
+import { kindKey, type ShelvedObject, type Store } from './store.ts';
 
 /** Saved objects, behind the same port as a live cluster. */
 export class SavedReader implements ClusterReader {
@@ -55,7 +55,7 @@ export class SavedReader implements ClusterReader {
   }
 
   // The store holds only what has a name, which is all that these schemas insist on.
-  private objectOf<K extends Kind>(kind: K, stored: Stored): ObjectOf<K> {
+  private objectOf<K extends Kind>(kind: K, stored: ShelvedObject): ObjectOf<K> {
     return KINDS[kind].schema.parse(this.store.read(stored)) as ObjectOf<K>;
   }
 }

@@ -3,7 +3,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 /** Large enough to compress well, and small enough to unpack for the sake of one object. */
 const BLOCK = 64 * 1024;
 
-export interface Place {
+export interface ShelfPosition {
   readonly block: number;
   readonly start: number;
   readonly end: number;
@@ -15,7 +15,7 @@ export class Shelf {
   private open = '';
   private unpacked = { block: -1, text: '' };
 
-  put(text: string): Place {
+  put(text: string): ShelfPosition {
     const place = { block: this.packed.length, start: this.open.length, end: this.open.length + text.length };
     this.open += text;
     if (this.open.length >= BLOCK) {
@@ -26,7 +26,7 @@ export class Shelf {
     return place;
   }
 
-  get({ block, start, end }: Place): string {
+  get({ block, start, end }: ShelfPosition): string {
     const packed = this.packed[block];
     if (!packed) return this.open.slice(start, end);
     if (this.unpacked.block !== block) this.unpacked = { block, text: inflateRawSync(packed).toString() };

@@ -4,7 +4,7 @@ import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { instantOf, MINUTE, SECOND } from '../../model/time.ts';
 import { fieldAt, isRecord, textAt } from './documents.ts';
 import { LIMITS } from './limits.ts';
-import { type Place, Shelf } from './shelf.ts';
+import { Shelf, type ShelfPosition } from './shelf.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -18,10 +18,10 @@ const NEVER_KEPT = /^(?:Secret|ConfigMap|CustomResourceDefinition)$/;
 /** The kubelet repeats an Event at least this often while it is alive and has something to complain of. */
 const EVENT_PERIOD = 6 * MINUTE;
 
-export interface Stored {
+export interface ShelvedObject {
   readonly namespace: string;
   readonly version: number;
-  readonly place: Place;
+  readonly place: ShelfPosition;
 }
 
 /** A built-in kind by its name; a custom one with its group, since it may share the name. */
@@ -35,11 +35,11 @@ export class Store {
   newest: number | undefined;
   private count = 0;
   private readonly shelf = new Shelf();
-  private readonly kinds = new Map<string, Map<string, Stored>>();
+  private readonly kinds = new Map<string, Map<string, ShelvedObject>>();
   /** The keys of Events, by the UID of what they are about, or else by its kind and name. */
   private readonly eventsAbout = new Map<string, Set<string>>();
   private readonly namesByUid = new Map<string, string>();
-  private readonly logs = new Map<string, Place>();
+  private readonly logs = new Map<string, ShelfPosition>();
   private readonly nodesOfReadyPods = new Set<string>();
   private readonly nodesLastHeard = new Map<string, number>();
   private readonly nodesRemoved = new Set<string>();
@@ -65,7 +65,7 @@ export class Store {
     const version = Number(fieldAt(object, 'metadata', 'resourceVersion'));
     if (!kind.includes('.')) this.noteTimes(object, json);
 
-    const objects = this.kinds.get(kind) ?? new Map<string, Stored>();
+    const objects = this.kinds.get(kind) ?? new Map<string, ShelvedObject>();
     this.kinds.set(kind, objects);
     // Of two copies of an object, the later one counts, in whichever order the files were named.
     if (version < (objects.get(key)?.version ?? 0)) return;
@@ -92,20 +92,20 @@ export class Store {
     return place && (JSON.parse(this.shelf.get(place)) as string);
   }
 
-  read({ place }: Stored): unknown {
+  read({ place }: ShelvedObject): unknown {
     return JSON.parse(this.shelf.get(place));
   }
 
-  get(kind: string, namespace: string, name: string): Stored | undefined {
+  get(kind: string, namespace: string, name: string): ShelvedObject | undefined {
     return this.kinds.get(kind)?.get(`${namespace}/${name}`);
   }
 
-  all(kind: string): Iterable<Stored> {
+  all(kind: string): Iterable<ShelvedObject> {
     return this.kinds.get(kind)?.values() ?? [];
   }
 
   /** The Events that name this UID, and those that name none but this object's name. */
-  eventsOf(uid: string): Stored[] {
+  eventsOf(uid: string): ShelvedObject[] {
     const keys = [
       ...(this.eventsAbout.get(uid) ?? []),
       ...(this.eventsAbout.get(this.namesByUid.get(uid) ?? '') ?? []),

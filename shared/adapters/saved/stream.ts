@@ -1,5 +1,6 @@
 // One input, which may hold any run of JSON documents, YAML documents, logs from `cluster-info dump`, and stray lines.
 import { LOG_TAIL } from '../../diagnosis/subject.ts';
+import { UserError } from '../../model/errors.ts';
 import type { Cursor } from './cursor.ts';
 import type { DocumentSink } from './documents.ts';
 import { readJson } from './json.ts';
@@ -46,7 +47,22 @@ async function skipLine(cursor: Cursor): Promise<void> {
   while (line !== '' && !line.endsWith('\n'));
 }
 
+/** How gzip, zip, zstd, xz and bzip2 begin, once they have been read as UTF-8. */
+const ARCHIVES = ['\x1f\ufffd', 'PK\x03\x04', '(\ufffd/\ufffd', '\ufffd7zX', 'BZh'];
+
+async function refuseBinary(cursor: Cursor): Promise<void> {
+  const start = await cursor.peekLine(4);
+  if (ARCHIVES.some((magic) => start.startsWith(magic))) {
+    throw new UserError(
+      `${cursor.name} is compressed. Unpack it, or pipe it in, as in "gzip -dc FILE | podmedic diagnose -".`,
+    );
+  }
+  if (start.includes('\0'))
+    throw cursor.problem('it is not text, or is UTF-16 with no byte order mark. Save it in UTF-8.');
+}
+
 export async function readStream(cursor: Cursor, sink: Sink): Promise<Form> {
+  await refuseBinary(cursor);
   let form: Form = 'other';
   for (let line = await cursor.peekLine(PEEK); line !== ''; line = await cursor.peekLine(PEEK)) {
     const [, marker, container = '', namespace = '', pod = ''] = LOG_START.exec(line) ?? [];

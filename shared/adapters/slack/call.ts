@@ -1,5 +1,5 @@
 import { SECOND } from '../../model/time.ts';
-import { type Answer, errorInAnswer, errorInRequest, SlackError } from './errors.ts';
+import { errorInAnswer, errorInRequest, type SlackAnswer, SlackError } from './errors.ts';
 
 export interface SlackOptions {
   /** In place of https://slack.com/api/. */
@@ -57,7 +57,7 @@ export async function callSlack<T>(
 }
 
 /** A proxy's sign-in page also comes with a 200. */
-function isSuccess({ status, body }: Answer): boolean {
+function isSuccess({ status, body }: SlackAnswer): boolean {
   if (status < 200 || status > 299) return false;
   if (/^\s*(ok)?\s*$/i.test(body)) return true;
   try {

@@ -31,14 +31,14 @@ export async function postToWebhook(url: string, message: Partial<SlackMessage>,
   await callSlack(options, (fetch) => new IncomingWebhook(url, { fetch }).send(payload));
 }
 
-export interface Placement {
+export interface SlackPlace {
   readonly channel: string;
   readonly thread?: { readonly ts: string; readonly alsoInChannel: boolean };
 }
 
 export async function postAsBot(
   token: string,
-  { channel, thread }: Placement,
+  { channel, thread }: SlackPlace,
   message: SlackMessage,
   options: SlackOptions,
 ): Promise<Posted | undefined> {

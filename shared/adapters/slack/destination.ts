@@ -1,8 +1,8 @@
 import { UserError } from '../../model/errors.ts';
 import { DeliveryError, type Destination, type Message, type Posted } from '../../model/ports/destination.ts';
 import type { Clock } from '../../model/time.ts';
-import { messageReport } from '../../notices/message-report.ts';
-import { NEEDS_A_PERSON } from '../../notices/notice-report.ts';
+import { messageContent } from '../../notices/message-content.ts';
+import { NEEDS_A_PERSON } from '../../notices/notice-content.ts';
 import { bareSlackMessage, type SlackMessage, slackMessage } from '../../notices/slack.ts';
 import type { SlackOptions } from './call.ts';
 import { editAsBot, postAsBot, postToWebhook } from './client.ts';
@@ -18,7 +18,7 @@ export interface SlackDestinationOptions extends SlackOptions, Pick<Destination,
 /** On an edit these concern the channel of the first message, which need not be the one in use now. */
 const CHANNEL_GONE = new Set(['channel_not_found', 'is_archived', 'is_inactive']);
 
-export class SlackDestination implements Destination {
+export class SlackSender implements Destination {
   readonly audience = 'people';
   readonly name: string;
   readonly takes: Destination['takes'];
@@ -31,7 +31,7 @@ export class SlackDestination implements Destination {
   async send(message: Message): Promise<Posted | undefined> {
     const credential = await this.credential();
     const now = this.options.clock();
-    const content = slackMessage(messageReport(message, now));
+    const content = slackMessage(messageContent(message, now));
     if (message.kind === 'edit') {
       if ('token' in credential) await this.edit(credential.token, message.target, content);
       return undefined;
@@ -46,7 +46,7 @@ export class SlackDestination implements Destination {
     } catch (error) {
       if (!(error instanceof SlackError) || error.fault !== 'message') throw error;
       // It may be the blocks or the thread that Slack objects to, so try without either.
-      return await this.post(credential, bareSlackMessage(messageReport(message, now)));
+      return await this.post(credential, bareSlackMessage(messageContent(message, now)));
     }
   }
 

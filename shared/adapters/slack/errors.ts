@@ -54,13 +54,13 @@ export class SlackError extends DeliveryError {
 }
 
 /** Slack's answer, which is an error unless it says otherwise. */
-export interface Answer {
+export interface SlackAnswer {
   readonly status: number;
   readonly retryAfter: string | null;
   readonly body: string;
 }
 
-export function errorInAnswer({ status, retryAfter, body }: Answer): SlackError {
+export function errorInAnswer({ status, retryAfter, body }: SlackAnswer): SlackError {
   const code = codeIn(body);
   const problem = `Slack answered ${status}${code === undefined ? '' : ` ${code}`}`;
   if (status === 429 || code === 'ratelimited' || code === 'rate_limited') {

@@ -1,5 +1,5 @@
 import type { EvidenceLine } from '../../model/diagnosis.ts';
-import type { Verdict } from '../rule.ts';
+import type { RuleResult } from '../rule.ts';
 
 const KINDS: Readonly<Record<string, string>> = {
   secret: 'Secret',
@@ -14,8 +14,8 @@ const NO_KEY = /couldn't find key (\S{1,253}) in (Secret|ConfigMap) (\S{1,320})/
 const NO_VOLUME_KEY = /references non-existent (secret|config) key(?:: (\S{1,253}))?/;
 
 /** For a message about an environment variable or a volume: the kubelet words both alike. */
-export function missingConfig(said: EvidenceLine, who: string): Verdict | undefined {
-  const verdict = (what: string): Verdict => ({
+export function missingConfig(said: EvidenceLine, who: string): RuleResult | undefined {
+  const verdict = (what: string): RuleResult => ({
     cause: 'config-missing',
     summary: `${who} needs ${what}, which does not exist.`,
     evidence: [said],

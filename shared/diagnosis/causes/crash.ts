@@ -5,7 +5,8 @@ import { eventLine } from '../events.ts';
 import { describeExitCode, exitUnknown, FATAL_SIGNALS, looksStopped } from '../exit.ts';
 import { type LogCause, signatureOf } from '../logs/signatures.ts';
 import { MEBIBYTE, memoryLimitLine, memoryLimitOf } from '../memory.ts';
-import { firstMatch, line, type Rule, type Subject, type Verdict } from '../rule.ts';
+import { firstMatch } from '../patterns.ts';
+import { line, type Rule, type RuleResult, type Subject } from '../rule.ts';
 
 /** The least that Docker accepts, because runc needs about that much for itself. */
 const SMALLEST_USABLE_LIMIT = 6 * MEBIBYTE;
@@ -102,7 +103,7 @@ export const meshNotReady: Rule = (subject) => {
 };
 
 /** The message quotes the hook's command, and then what it printed. */
-function causeOfHook(message: string): Verdict['cause'] {
+function causeOfHook(message: string): RuleResult['cause'] {
   if (/executable file not found|command not found|exited with 127/.test(message)) return 'command-not-found';
   const cause = signatureOf(/ exited with \d{1,3}: (.*)/.exec(message)?.[1] ?? '');
   // What a hook cannot reach is mostly the program beside it.
@@ -135,7 +136,7 @@ export const stoppedByKubelet: Rule = ({ events, exit, who }) => {
   };
 };
 
-const FROM_LOG: Readonly<Record<LogCause, Pick<Verdict, 'summary' | 'advice' | 'step' | 'newPodHelps'>>> = {
+const FROM_LOG: Readonly<Record<LogCause, Pick<RuleResult, 'summary' | 'advice' | 'step' | 'newPodHelps'>>> = {
   'wrong-architecture': { summary: "runs a program that is not built for the node's CPU" },
   'out-of-memory': { summary: 'ran out of memory' },
   'stale-mount': { summary: 'uses a mount that has gone stale' },
@@ -233,7 +234,7 @@ export const appError: Rule = (subject) => {
   const leftIn = container?.spec.volumeMounts?.find(
     ({ name, mountPath }) => scratch.has(name) && mountPath && said.includes(mountPath),
   );
-  const verdict: Verdict = {
+  const verdict: RuleResult = {
     cause: 'app-error',
     summary: `${who} exits with ${describeExitCode(exit.exitCode)}${log.tail.length === 0 ? ' and logs nothing' : ''}.`,
     evidence: logLines(subject),

@@ -1,7 +1,8 @@
 // Pull errors, as containerd, CRI-O and dockershim pass them on from the registries.
 import type { Cause, EvidenceLine } from '../../model/diagnosis.ts';
 import { bounded, eventLine } from '../events.ts';
-import { anyOf, firstMatch, line, type Rule, type Subject, type Verdict } from '../rule.ts';
+import { anyOf, firstMatch } from '../patterns.ts';
+import { line, type Rule, type RuleResult, type Subject } from '../rule.ts';
 
 interface Wording {
   readonly cause: Cause;
@@ -166,7 +167,7 @@ function messagesOf({ container, containers, events }: Subject, image: string): 
   return [{ source: 'status', text: `${waiting?.reason ?? ''}: ${bounded(waiting?.message)}` }, ...told.map(eventLine)];
 }
 
-function refine(verdict: Verdict, { events }: Subject, image: string, said: string): Verdict {
+function refine(verdict: RuleResult, { events }: Subject, image: string, said: string): RuleResult {
   if (verdict.cause !== 'image-denied') return verdict;
   // Docker Hub words a missing repository as a refusal, but its top level has no private ones.
   if (/docker\.io\/library\//.test(said) && /repository does not exist|access to the resource is denied/.test(said)) {

@@ -3,13 +3,13 @@ import { isFinished } from '../../model/kubernetes/pod.ts';
 import { formatDuration, MINUTE } from '../../model/time.ts';
 import { conditionSince, timeOf } from '../containers.ts';
 import { eventLine } from '../events.ts';
-import { line, type Rule, type Subject, type Verdict } from '../rule.ts';
+import { line, type Rule, type RuleResult, type Subject } from '../rule.ts';
 
 /** A kubelet that reports itself not ready is alive, and often recovers. This is how long pods tolerate it by default. */
 const LONG_UNREADY = 5 * MINUTE;
 
 /** Without the Node: the control plane said that it was gone, and its kubelet has said nothing since. */
-function lostByPodAlone({ pod, containers, events }: Subject, name: string): Verdict | undefined {
+function lostByPodAlone({ pod, containers, events }: Subject, name: string): RuleResult | undefined {
   const warning = events.find(({ reason }) => reason === 'NodeNotReady');
   const disruption = conditionOf(pod, 'DisruptionTarget');
   // Only the node controller marks a pod unready and leaves its containers ready.

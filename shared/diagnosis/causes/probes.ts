@@ -2,9 +2,10 @@ import type { EvidenceLine } from '../../model/diagnosis.ts';
 import type { Container } from '../../model/kubernetes/pod.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { runTimeOf, timeOf } from '../containers.ts';
-import { eventLine, type Happening } from '../events.ts';
+import { type EventFacts, eventLine } from '../events.ts';
 import { looksStopped } from '../exit.ts';
-import { firstMatch, line, type Rule, type Subject, type Verdict } from '../rule.ts';
+import { firstMatch } from '../patterns.ts';
+import { line, type Rule, type RuleResult, type Subject } from '../rule.ts';
 
 type Kind = 'startup' | 'liveness' | 'readiness';
 
@@ -14,7 +15,7 @@ const SLACK = 3 * SECOND;
 const TOLD_TO_STOP =
   /SIG(?:TERM|QUIT|INT)\b|signal:? (?:15|terminated|received)|(?:received|caught|got) .{0,20}signal|shutdown|shutting down|gracefully/i;
 
-const ADVICE: readonly (Pick<Verdict, 'advice' | 'newPodHelps'> & { readonly pattern: RegExp })[] = [
+const ADVICE: readonly (Pick<RuleResult, 'advice' | 'newPodHelps'> & { readonly pattern: RegExp })[] = [
   {
     pattern: /statuscode: 40[45]/,
     newPodHelps: 'no',
@@ -64,12 +65,12 @@ function givesUp(spec: Container, kind: Kind): { earliest: number; latest: numbe
   };
 }
 
-const failuresOf = (events: readonly Happening[], kind: Kind): Happening[] =>
+const failuresOf = (events: readonly EventFacts[], kind: Kind): EventFacts[] =>
   events.filter(
     ({ reason, message }) => reason === 'Unhealthy' && message.toLowerCase().includes(`${kind} probe failed`),
   );
 
-function killOf({ events, container }: Subject, kind: Kind): Happening | undefined {
+function killOf({ events, container }: Subject, kind: Kind): EventFacts | undefined {
   return events.find(({ reason, message }) => {
     const named = /Container (\S{1,63}) failed \w{1,12} probe/.exec(message)?.[1];
     return (
@@ -80,19 +81,13 @@ function killOf({ events, container }: Subject, kind: Kind): Happening | undefin
   });
 }
 
-/** An exec probe's Event quotes what its command printed, which is the workload's own output. */
-const failureLine = (failure: Happening): EvidenceLine =>
-  /probe failed: (?:HTTP probe failed with statuscode: \d+$|Get "?http|dial tcp)/.test(failure.message)
-    ? eventLine(failure)
-    : { ...eventLine(failure), source: 'log' };
-
 function verdict(
   { log }: Subject,
   summary: string,
-  failure: Happening | undefined,
+  failure: EventFacts | undefined,
   proof: EvidenceLine | undefined,
-): Verdict {
-  const evidence = [failure && failureLine(failure), proof];
+): RuleResult {
+  const evidence = [failure && eventLine(failure), proof];
   if (log?.cause === 'dependency-unreachable') {
     const advice =
       'The program was still trying to reach another service when the probe gave up. Check that service first.';
@@ -125,11 +120,11 @@ function diedOfStop({ exit, log }: Subject, onTime: boolean): boolean {
   return exit?.exitCode === 2 && onTime && log?.error.length === 0;
 }
 
-function killedBy(subject: Subject, kind: Kind): Verdict | undefined {
+function killedBy(subject: Subject, kind: Kind): RuleResult | undefined {
   const { container, exit, events, log, who } = subject;
   if (!container || !exit) return undefined;
   const [kill, failures] = [killOf(subject, kind), failuresOf(events, kind)];
-  const blame = (proof: EvidenceLine | undefined): Verdict =>
+  const blame = (proof: EvidenceLine | undefined): RuleResult =>
     verdict(subject, `${who} is restarted because its ${kind} probe fails.`, failures[0], proof);
   if (kill && kill.last > (timeOf(exit.startedAt) ?? Infinity)) return blame(eventLine(kill));
 

@@ -4,7 +4,8 @@ import { lastExitOf } from '../containers.ts';
 import { bounded, eventLine } from '../events.ts';
 import { failedToStart } from '../exit.ts';
 import { MEBIBYTE, memoryLimitLine, memoryLimitOf } from '../memory.ts';
-import { anyOf, firstMatch, type Rule, type Subject, type Verdict } from '../rule.ts';
+import { anyOf, firstMatch } from '../patterns.ts';
+import type { Rule, RuleResult, Subject } from '../rule.ts';
 import { missingConfig } from './config.ts';
 
 const LIMIT_REFUSED = anyOf(
@@ -20,7 +21,10 @@ const RUNTIME_DIED = anyOf(
 const COULD_KILL_RUNTIME = 32 * MEBIBYTE;
 
 /** For a message about a container or about the sandbox, whose limit is that of all containers together. */
-export function limitTooSmall({ container, containers, exit, who }: Subject, said: EvidenceLine): Verdict | undefined {
+export function limitTooSmall(
+  { container, containers, exit, who }: Subject,
+  said: EvidenceLine,
+): RuleResult | undefined {
   const specs = (container ? [container] : containers).map(({ spec }) => spec);
   const smallest = specs.toSorted((a, b) => memoryLimitOf(a) - memoryLimitOf(b))[0];
   const limit = smallest ? memoryLimitOf(smallest) : Infinity;
@@ -42,7 +46,7 @@ export function limitTooSmall({ container, containers, exit, who }: Subject, sai
 export const NODE_DISK_FULL =
   /^(?![^]{0,8192}(?:\/sys\/fs\/cgroup|session key|inotify|\bbpf\b|update map))[^]{0,8192}(?:no space left on device|disk quota exceeded)/i;
 
-type Wording = Pick<Verdict, 'cause' | 'advice' | 'newPodHelps' | 'step'> & {
+type Wording = Pick<RuleResult, 'cause' | 'advice' | 'newPodHelps' | 'step'> & {
   readonly pattern: RegExp;
   readonly why: string;
 };

@@ -1,8 +1,12 @@
 import { conditionOf } from '../../model/kubernetes/meta.ts';
 import { bounded, eventLine } from '../events.ts';
-import { firstMatch, line, type Rule, type Verdict } from '../rule.ts';
+import { firstMatch } from '../patterns.ts';
+import { line, type Rule, type RuleResult } from '../rule.ts';
 
-type Obstacle = Pick<Verdict, 'advice' | 'step' | 'newPodHelps'> & { readonly pattern: RegExp; readonly why: string };
+type Obstacle = Pick<RuleResult, 'advice' | 'step' | 'newPodHelps'> & {
+  readonly pattern: RegExp;
+  readonly why: string;
+};
 
 /** The scheduler lists why each node fell out. Taints and selectors rule out some nodes in any cluster, so they go last. */
 const OBSTACLES: readonly Obstacle[] = [

@@ -1,6 +1,7 @@
 // What comes before any container: volumes, then the sandbox and its network. Only Events show these failing.
-import { eventLine, type Happening } from '../events.ts';
-import { anyOf, firstMatch, type Rule, type Subject, type Verdict } from '../rule.ts';
+import { type EventFacts, eventLine } from '../events.ts';
+import { anyOf, firstMatch } from '../patterns.ts';
+import type { Rule, RuleResult, Subject } from '../rule.ts';
 import { missingConfig } from './config.ts';
 import { limitTooSmall, NODE_DISK_FULL } from './runtime.ts';
 
@@ -14,7 +15,7 @@ const SET_UP_DONE = /^(?:Pulling|Pulled|Created|Started)$/;
 const VAGUE_MOUNT =
   /Unable to (?:attach or )?mount volumes.{0,4000}(?:timed out|timeout expired|deadline exceeded)|failed to sync \w{1,12} cache|not registered$/s;
 
-type Detail = Pick<Verdict, 'advice' | 'step' | 'newPodHelps'> & { readonly pattern: RegExp };
+type Detail = Pick<RuleResult, 'advice' | 'step' | 'newPodHelps'> & { readonly pattern: RegExp };
 
 const VOLUME_DETAILS: readonly Detail[] = [
   {
@@ -71,7 +72,7 @@ function detailsFor(table: readonly Detail[], message: string): Omit<Detail, 'pa
   return rest;
 }
 
-function volumeVerdict(failures: readonly Happening[], newest: Happening): Verdict {
+function volumeVerdict(failures: readonly EventFacts[], newest: EventFacts): RuleResult {
   const event = failures.find(({ message }) => !VAGUE_MOUNT.test(message)) ?? newest;
   const said = eventLine(event);
   const volume = /for volume "([^"]{1,253})"|unmounted volumes=\[([^\]]{1,253})\]/
@@ -88,7 +89,7 @@ function volumeVerdict(failures: readonly Happening[], newest: Happening): Verdi
   );
 }
 
-function sandboxVerdict(subject: Subject, failures: readonly Happening[], newest: Happening): Verdict {
+function sandboxVerdict(subject: Subject, failures: readonly EventFacts[], newest: EventFacts): RuleResult {
   // A time-out, or the name still reserved by the try that timed out, can follow any error.
   const event =
     failures.find(({ message }) => !/desc = context deadline exceeded$|is reserved|name is reserved/.test(message)) ??

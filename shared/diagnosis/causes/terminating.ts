@@ -1,5 +1,5 @@
 import { eventLine } from '../events.ts';
-import { line, type Rule, type Verdict } from '../rule.ts';
+import { line, type Rule, type RuleResult } from '../rule.ts';
 
 const FINALIZER_ADVICE: Readonly<Record<string, string>> = {
   'batch.kubernetes.io/job-tracking':
@@ -7,7 +7,7 @@ const FINALIZER_ADVICE: Readonly<Record<string, string>> = {
   foregroundDeletion: 'The pod waits for the objects that it owns to be deleted. Find the one that is stuck.',
 };
 
-export const stuckTerminating: Rule = ({ pod, containers, events }): Verdict => {
+export const stuckTerminating: Rule = ({ pod, containers, events }): RuleResult => {
   const cause = 'stuck-terminating';
   const finalizers = pod.metadata.finalizers ?? [];
   const held = line('spec', finalizers.length > 0 ? `finalizers: ${finalizers.join(', ')}` : undefined);

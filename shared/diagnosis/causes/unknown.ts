@@ -1,10 +1,10 @@
 import { conditionOf } from '../../model/kubernetes/meta.ts';
 import { eventLine } from '../events.ts';
 import { describeExitCode, exitUnknown } from '../exit.ts';
-import { line, type Subject, type Verdict } from '../rule.ts';
+import { line, type RuleResult, type Subject } from '../rule.ts';
 import { logLines } from './crash.ts';
 
-function unexplainedExit(subject: Subject): Pick<Verdict, 'summary' | 'advice' | 'step'> {
+function unexplainedExit(subject: Subject): Pick<RuleResult, 'summary' | 'advice' | 'step'> {
   const { exit, who } = subject;
   const code = describeExitCode(exit?.exitCode);
   if (exitUnknown(exit)) {
@@ -35,7 +35,7 @@ function unexplainedExit(subject: Subject): Pick<Verdict, 'summary' | 'advice' |
 }
 
 /** The honest answer, with whatever a person would want to see first. */
-export function unexplained(subject: Subject): Verdict {
+export function unexplained(subject: Subject): RuleResult {
   const { pod, exit, events, containers, trouble } = subject;
   const warning = events.find(
     (event) => event.warning && !/^(?:BackOff|MissingClusterDNS|DNSConfigForming)$/.test(event.reason),

@@ -2,7 +2,8 @@
 import { conditionOf } from '../../model/kubernetes/meta.ts';
 import { exitUnknown, looksStopped } from '../exit.ts';
 import { signatureOf } from '../logs/signatures.ts';
-import { anyOf, line, type Rule } from '../rule.ts';
+import { anyOf } from '../patterns.ts';
+import { line, type Rule } from '../rule.ts';
 import { heldOpenBySidecars } from '../sidecars.ts';
 import { logLines } from './crash.ts';
 

@@ -1,6 +1,6 @@
 // Finds the error that ended a program. Logs are full of errors that did not, so this reads backwards from the end,
 // passes over lines that only announce the failure, and stops where the program was still making progress.
-import { anyOf } from '../rule.ts';
+import { anyOf } from '../patterns.ts';
 import { linesOf, type LogLine } from './lines.ts';
 import { ANSWERED, GOT_THROUGH } from './network.ts';
 import { type LogCause, signatureOf } from './signatures.ts';

@@ -1,5 +1,5 @@
 // Sorts the lines of a log by what they are, with no knowledge of its format beyond what most formats share.
-import { anyOf } from '../rule.ts';
+import { anyOf } from '../patterns.ts';
 
 /** A goroutine dump can put this many lines between the error and the end. */
 const MAX_LINES = 2000;

@@ -1,5 +1,5 @@
 // How programs say that another service is out of reach, and how they say that it answered.
-import { anyOf } from '../rule.ts';
+import { anyOf } from '../patterns.ts';
 
 export const UNREACHABLE = anyOf(
   /connection (?:was )?refused|actively refused|\bE(?:CONNREFUSED|NOTFOUND|AI_AGAIN|TIMEDOUT|HOSTUNREACH|NETUNREACH)\b/,

@@ -1,5 +1,5 @@
 // What a line of a log can give away, in the words of the common runtimes, shells and servers.
-import { anyOf, firstMatch } from '../rule.ts';
+import { anyOf, firstMatch } from '../patterns.ts';
 import { ANSWERED, COULD_NOT_CONNECT, UNREACHABLE } from './network.ts';
 
 const WRONG_ARCHITECTURE = anyOf(

@@ -1,4 +1,4 @@
-import type { Incident } from '../../model/incident.ts';
+import type { IncidentRecord } from '../../model/incident.ts';
 import { fitsAny } from '../../policy/pattern.ts';
 import type { Unhandled } from './history.ts';
 
@@ -17,7 +17,7 @@ export interface IncidentFilter {
 
 const fits = (patterns: readonly string[] | undefined, text: string): boolean => !patterns || fitsAny(patterns, text);
 
-function fitsPlaceAndCause(filter: IncidentFilter, item: Incident | Unhandled): boolean {
+function fitsPlaceAndCause(filter: IncidentFilter, item: IncidentRecord | Unhandled): boolean {
   const workloads = filter.workload?.map((typed) => (typed.includes('/') ? typed : `*/${typed}`).toLowerCase());
   return (
     fits(filter.cluster, item.cluster) &&
@@ -27,7 +27,7 @@ function fitsPlaceAndCause(filter: IncidentFilter, item: Incident | Unhandled): 
   );
 }
 
-export const fitsIncident = (filter: IncidentFilter, incident: Incident): boolean =>
+export const fitsIncident = (filter: IncidentFilter, incident: IncidentRecord): boolean =>
   fitsPlaceAndCause(filter, incident) &&
   fits(filter.policy, incident.policy) &&
   fits(filter.status, incident.status) &&

@@ -1,12 +1,17 @@
 // Reading what the engine has recorded.
-import type * as z from 'zod';
 import { UserError } from '../../model/errors.ts';
-import { type Incident, incidentSchema } from '../../model/incident.ts';
+import type { Incident, IncidentRecord } from '../../model/incident.ts';
 import { listed, quoted } from '../../model/input/wording.ts';
 import { kindAndName } from '../../model/kubernetes/meta.ts';
-import type { CollectionName, Table } from '../../model/ports/table.ts';
-import { incidents, type Stored } from '../../model/records.ts';
-import { workloadSchema } from '../../model/workload.ts';
+import type { Table } from '../../model/ports/table.ts';
+import {
+  type Collection,
+  incidentRecords,
+  incidents,
+  type Stored,
+  UnreadableRecordError,
+  workloads,
+} from '../../model/records.ts';
 
 export interface Readable<T> {
   readonly records: T[];
@@ -14,18 +19,25 @@ export interface Readable<T> {
   readonly unreadable: string[];
 }
 
-export async function readAll<T>(table: Table, name: CollectionName, schema: z.ZodType<T>): Promise<Readable<T>> {
-  const parsed = (await table.list(name)).map(({ id, data }) => ({ id, record: schema.safeParse(data).data }));
-  return {
-    records: parsed.flatMap(({ record }) => (record === undefined ? [] : [record])),
-    unreadable: parsed.filter(({ record }) => record === undefined).map(({ id }) => id),
-  };
+export async function readAll<T>(table: Table, collection: Collection<T>): Promise<Readable<T>> {
+  const all: Readable<T> = { records: [], unreadable: [] };
+  for (const item of await table.list(collection.name)) {
+    try {
+      all.records.push(collection.parse(item).data);
+    } catch (error) {
+      if (!(error instanceof UnreadableRecordError)) throw error;
+      all.unreadable.push(item.id);
+    }
+  }
+  return all;
 }
 
-/** The newest first. */
-export async function allIncidents(table: Table): Promise<Readable<Incident>> {
-  const all = await readAll(table, 'incident', incidentSchema);
-  all.records.sort((a, b) => Date.parse(b.openedAt) - Date.parse(a.openedAt));
+export const newestFirst = (a: IncidentRecord, b: IncidentRecord): number =>
+  Date.parse(b.openedAt) - Date.parse(a.openedAt);
+
+export async function allIncidents(table: Table): Promise<Readable<IncidentRecord>> {
+  const all = await readAll(table, incidentRecords);
+  all.records.sort(newestFirst);
   return all;
 }
 
@@ -41,7 +53,7 @@ export interface Unhandled {
 }
 
 export async function allUnhandled(table: Table): Promise<Readable<Unhandled>> {
-  const { records, unreadable } = await readAll(table, 'workload', workloadSchema);
+  const { records, unreadable } = await readAll(table, workloads);
   return {
     unreadable,
     records: records.flatMap(({ cluster, scope, unhandled }) =>
@@ -54,21 +66,27 @@ const ID_OR_PART = /^[\w-]{4,64}$/;
 const MOST_CANDIDATES = 5;
 
 /** By its id, or by a part of it that no other id has. */
-export async function findIncident(table: Table, typed: string): Promise<Stored<Incident>> {
+export async function findIncident(table: Table, typed: string): Promise<Stored<IncidentRecord>> {
   const part = typed.trim();
   const missing = new UserError(`there is no incident ${quoted(typed)}; "podmedic incidents list" shows their ids`);
   if (!ID_OR_PART.test(part)) throw missing;
-  const exact = await incidents.get(table, part);
+  const exact = await incidentRecords.get(table, part);
   if (exact) return exact;
 
-  const ids = (await table.list(incidents.name)).map(({ id }) => id).filter((id) => id.includes(part));
+  const ids = (await table.list(incidentRecords.name)).map(({ id }) => id).filter((id) => id.includes(part));
   if (ids.length > 1) {
     const some = listed(ids.slice(0, MOST_CANDIDATES), 'and');
     throw new UserError(
       `${ids.length} ids hold ${quoted(part)}, among them ${some}; give more of the one that you mean`,
     );
   }
-  const found = ids[0] === undefined ? undefined : await incidents.get(table, ids[0]);
+  const found = ids[0] === undefined ? undefined : await incidentRecords.get(table, ids[0]);
   if (!found) throw missing;
   return found;
+}
+
+/** For what must understand every step of the incident. It says to upgrade if a later release took one of them. */
+export async function findKnownIncident(table: Table, typed: string): Promise<Incident> {
+  const { data, ...item } = await findIncident(table, typed);
+  return incidents.parse({ ...item, collection: incidents.name, data }).data;
 }

@@ -3,7 +3,7 @@ import { type Pause, pauseCovering, PAUSES_ID } from '../../model/pause.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { pauses, workloads } from '../../model/records.ts';
 import type { Clock } from '../../model/time.ts';
-import { type Workload, workloadId, workloadSchema } from '../../model/workload.ts';
+import { type Workload, workloadId } from '../../model/workload.ts';
 import { compareAndSet } from './compare-and-set.ts';
 import { changeIncident } from './controls.ts';
 import { allIncidents, readAll } from './history.ts';
@@ -35,7 +35,7 @@ function exchange(
     const stored = await pauses.get(table, PAUSES_ID);
     const current = unexpired(stored?.data.pauses, now);
     const result = { removed: current.filter(goes), kept: current.filter((pause) => !goes(pause)) };
-    const write = pauses.put(PAUSES_ID, { version: 1, pauses: [...result.kept, ...added] }, stored);
+    const write = pauses.put(PAUSES_ID, { ...stored?.data, version: 1, pauses: [...result.kept, ...added] }, stored);
     return { writes: added.length + result.removed.length > 0 ? [write] : [], result };
   });
 }
@@ -79,7 +79,7 @@ export async function awaitClaimedActions(
     workload?.lease !== undefined && Date.parse(workload.lease.until) > clock();
   const deadline = clock() + patience;
 
-  let busy = (await readAll(table, 'workload', workloadSchema)).records
+  let busy = (await readAll(table, workloads)).records
     .filter(({ cluster, scope }) => scopes.some((paused) => contains(paused, { cluster, namespace: scope.namespace })))
     .filter(leased);
   while (busy.length > 0 && clock() < deadline) {

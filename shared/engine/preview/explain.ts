@@ -1,14 +1,15 @@
 import type { Incident, Scope } from '../../model/incident.ts';
 import type { KubeObject } from '../../model/kubernetes/meta.ts';
 import { isTroubled } from '../../model/view.ts';
-import { fitsMatch } from '../../policy/match.ts';
-import { deliberate } from '../deliberate.ts';
+import { fitsMatch } from '../../policy/find-policy.ts';
+import { decideWorkload } from '../decide/decide-workload.ts';
+import { remember } from '../incident/remember.ts';
 import type { ReadOptions } from '../options.ts';
+import { matchTargetOf } from '../read/match-policy.ts';
 import { OwnerReader, scopeOf } from '../read/owners.ts';
-import { RoundReader } from '../round.ts';
-import { WorkloadState } from '../state.ts';
-import { matchTargetOf } from '../triage.ts';
-import { type Verdict, verdictsOf } from './verdict.ts';
+import { type Round, RoundReader } from '../read/round.ts';
+import { WorkloadState } from '../state/workload-state.ts';
+import { type Prediction, predictionsOf } from './prediction.ts';
 
 export interface Explanation {
   readonly scope: Scope;
@@ -18,7 +19,13 @@ export interface Explanation {
   readonly candidates: readonly string[];
   /** As stored, and not as the next pass would leave them. */
   readonly incidents: readonly Incident[];
-  readonly verdicts: readonly Verdict[];
+  readonly verdicts: readonly Prediction[];
+}
+
+async function predict(options: ReadOptions, round: Round): Promise<Prediction[]> {
+  remember(round);
+  const { decisions } = await decideWorkload(options, round);
+  return predictionsOf(round, decisions);
 }
 
 /** What the next pass would decide for the workload that an object belongs to, from the real state. Saves nothing. */
@@ -30,13 +37,13 @@ export async function explain(options: ReadOptions, object: KubeObject): Promise
   const state = await WorkloadState.load(table, cluster.name, scope);
   const incidents = structuredClone(state.incidents);
   const round = await reader.read(state);
-  const verdicts = verdictsOf(round, (await deliberate(options, round)).decisions);
+  const verdicts = await predict(options, round);
 
   for (const group of new Map(round.referrals.map((referral) => [referral.group.uid, referral.group])).values()) {
     const groupState = await WorkloadState.load(table, cluster.name, group);
     incidents.push(...structuredClone(groupState.incidents));
     const groupRound = await reader.read(groupState);
-    const all = verdictsOf(groupRound, (await deliberate(options, groupRound)).decisions);
+    const all = await predict(options, groupRound);
     verdicts.push(...all.filter(({ name }) => round.referrals.some(({ patient }) => patient.ref.name === name)));
   }
 

@@ -1,20 +1,21 @@
 // What a set of policies would do to a cluster as it stands, starting from no state.
 import pLimit from 'p-limit';
 import { jobTrouble, podTroubles } from '../../diagnosis/trouble.ts';
-import { spend, UNSPENT } from '../../model/budget.ts';
-import type { Scope } from '../../model/incident.ts';
-import { type PolicySet, touchesCluster } from '../../model/policy.ts';
-import { workloadId } from '../../model/workload.ts';
-import { decide } from '../decide.ts';
-import { advanceIncidents } from '../lifecycle.ts';
-import { scopesOf } from '../locate.ts';
-import { clusterTime, type ReadOptions } from '../options.ts';
-import { markOutage } from '../outage.ts';
-import { OwnerReader } from '../read/owners.ts';
-import { type Round, RoundReader } from '../round.ts';
-import { WorkloadState } from '../state.ts';
 import { stormSize } from '../../guards/storm.ts';
-import { type Verdict, verdictsOf } from './verdict.ts';
+import { touchesCluster } from '../../model/action-traits.ts';
+import { spend, spenderOf, UNSPENT } from '../../model/budget.ts';
+import type { Scope } from '../../model/incident.ts';
+import type { PolicySet } from '../../model/policy.ts';
+import { workloadId } from '../../model/workload.ts';
+import { chooseSteps } from '../decide/choose-steps.ts';
+import { markOutage } from '../decide/outage-marks.ts';
+import { advanceIncidents } from '../incident/open-and-resolve.ts';
+import { clusterTime, type ReadOptions } from '../options.ts';
+import { scopesOf } from '../read/locate.ts';
+import { OwnerReader } from '../read/owners.ts';
+import { type Round, RoundReader } from '../read/round.ts';
+import { WorkloadState } from '../state/workload-state.ts';
+import { type Prediction, predictionsOf } from './prediction.ts';
 
 const READS_AT_ONCE = 6;
 
@@ -29,24 +30,24 @@ function enforced(set: PolicySet): PolicySet {
 }
 
 /** Decides on rounds that have been read, as one cluster with one budget. Outage causes have waited their minute. */
-export function rehearseRounds(rounds: readonly Round[]): Verdict[] {
+export function rehearseRounds(rounds: readonly Round[]): Prediction[] {
   rounds.forEach(markOutage);
   const onsets = rounds.flatMap(({ state }) => state.outage?.since ?? []);
   let budget = UNSPENT;
   return rounds.flatMap((round) => {
     const storm = stormSize(onsets, round.policies.limits.stormThreshold);
     const asIfEnforced = { ...round, policies: enforced(round.policies) };
-    const surroundings = { gates: { budget, storm, outageSeenAt: 0 }, seenHealthy: new Set<string>() };
-    const decisions = decide(advanceIncidents(round), asIfEnforced, surroundings);
+    const clusterState = { gates: { budget, storm, outageSeenAt: 0 }, seenHealthy: new Set<string>() };
+    const decisions = chooseSteps(advanceIncidents(round), asIfEnforced, clusterState);
     for (const decision of decisions) {
       if (decision.outcome === 'act' && touchesCluster(decision.step))
-        budget = spend(budget, decision.attempt.policy, round.now);
+        budget = spend(budget, spenderOf(decision.attempt.policy, round.view.scope), round.now);
     }
-    return verdictsOf(round, decisions);
+    return predictionsOf(round, decisions);
   });
 }
 
-export async function rehearse(reading: Omit<ReadOptions, 'table'>, namespace?: string): Promise<Verdict[]> {
+export async function rehearse(reading: Omit<ReadOptions, 'table'>, namespace?: string): Promise<Prediction[]> {
   const options = { ...reading, table: NO_STATE };
   const { name, api } = options.cluster;
   const [pods, jobs] = await Promise.all([api.list('Pod', { namespace }), api.list('Job', { namespace })]);

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Controller, ControllerRevision } from '../../model/kubernetes/controller.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { type KubeObject, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
+import { templateIn } from '../../model/kubernetes/revision.ts';
 import type { Owner, Revision } from '../../model/view.ts';
 
 const REVISION_LABELS = ['pod-template-hash', 'controller-revision-hash', 'rollouts-pod-template-hash'];
@@ -44,6 +45,7 @@ export function historyOf(top: Controller, objects: readonly (Controller | Contr
       hash: top.kind === 'StatefulSet' ? object.metadata.name : (revisionLabelOf(object) ?? ''),
       number: Number(object.revision ?? object.metadata.annotations?.['deployment.kubernetes.io/revision'] ?? 0),
       ref: refOf(object),
+      template: templateIn(object),
     }))
     .sort((a, b) => b.number - a.number);
 }

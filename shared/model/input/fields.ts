@@ -33,7 +33,7 @@ export function oneOrMany<T>(item: z.ZodType<T>, ifEmpty?: string): z.ZodType<T[
   );
 }
 
-export type Report = (path: readonly PropertyKey[], message: string) => void;
+export type AddProblem = (path: readonly PropertyKey[], message: string) => void;
 
 /**
  * Adds a check across an object's fields. zod skips a refinement once any field has failed, so people would meet their
@@ -41,13 +41,13 @@ export type Report = (path: readonly PropertyKey[], message: string) => void;
  */
 export function crossChecked<Schema extends z.ZodObject>(
   schema: Schema,
-  check: (valid: Partial<z.output<Schema>>, report: Report, invalid: ReadonlySet<PropertyKey>) => void,
+  check: (valid: Partial<z.output<Schema>>, report: AddProblem, invalid: ReadonlySet<PropertyKey>) => void,
 ): Schema {
   return schema.superRefine(
     (fields, context) => {
       const invalid = new Set(context.issues.flatMap(({ path }) => path?.slice(0, 1) ?? []));
       const valid = Object.fromEntries(Object.entries(fields).filter(([key]) => !invalid.has(key)));
-      const report: Report = (path, message) => {
+      const report: AddProblem = (path, message) => {
         context.addIssue({ code: 'custom', path: [...path], message });
       };
       check(valid as Partial<z.output<Schema>>, report, invalid);

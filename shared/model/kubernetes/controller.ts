@@ -15,6 +15,12 @@ export const controllerSchema = objectSchema.extend({
       completions: count,
       activeDeadlineSeconds: count,
       managedBy: text,
+      revisionHistoryLimit: count,
+      podManagementPolicy: text,
+      ordinals: maybe(z.looseObject({ start: count })),
+      persistentVolumeClaimRetentionPolicy: maybe(z.looseObject({ whenScaled: text })),
+      strategy: maybe(z.looseObject({ type: text })),
+      updateStrategy: maybe(z.looseObject({ type: text })),
       selector: maybe(z.record(z.string(), z.unknown())),
       template: maybe(templateSchema),
       jobTemplate: maybe(z.looseObject({ spec: maybe(z.looseObject({ template: maybe(templateSchema) })) })),
@@ -24,6 +30,8 @@ export const controllerSchema = objectSchema.extend({
     z.looseObject({
       observedGeneration: count,
       updateRevision: text,
+      desiredNumberScheduled: count,
+      lastSuccessfulTime: text,
       startTime: text,
       active: count,
       ready: count,
@@ -46,3 +54,7 @@ export function jobResult(job: Job): 'failed' | 'succeeded' | undefined {
   if (has('Failed') || has('FailureTarget')) return 'failed';
   return has('Complete') || has('SuccessCriteriaMet') ? 'succeeded' : undefined;
 }
+
+/** The controller that runs the Job, where that is not Kubernetes' own. */
+export const otherManagerOf = ({ spec }: Job): string | undefined =>
+  spec?.managedBy === 'kubernetes.io/job-controller' ? undefined : spec?.managedBy;

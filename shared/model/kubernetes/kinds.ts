@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import { controllerRevisionSchema, controllerSchema } from './controller.ts';
+import { disruptionBudgetSchema } from './disruption-budget.ts';
 import { eventSchema } from './event.ts';
 import { objectSchema } from './meta.ts';
 import { nodeSchema } from './node.ts';
@@ -19,6 +20,7 @@ export const KINDS = {
   ControllerRevision: { apiVersion: 'apps/v1', resource: 'controllerrevisions', schema: controllerRevisionSchema },
   Job: { apiVersion: 'batch/v1', resource: 'jobs', schema: controllerSchema },
   CronJob: { apiVersion: 'batch/v1', resource: 'cronjobs', schema: controllerSchema },
+  PodDisruptionBudget: { apiVersion: 'policy/v1', resource: 'poddisruptionbudgets', schema: disruptionBudgetSchema },
 } as const;
 
 export type Kind = keyof typeof KINDS;

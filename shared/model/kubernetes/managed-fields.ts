@@ -2,6 +2,9 @@ import * as z from 'zod';
 import { listOf, maybe, text } from './lenient.ts';
 import type { KubeObject } from './meta.ts';
 
+/** The API server takes this name from the User-Agent header. */
+export const FIELD_MANAGER = 'podmedic';
+
 const annotationFields = z.object({ 'f:metadata': z.object({ 'f:annotations': z.looseObject({}) }) });
 const managedFields = listOf(z.object({ manager: text, fieldsV1: maybe(annotationFields) }));
 

@@ -57,6 +57,7 @@ export const podSchema = objectSchema.extend({
       terminationGracePeriodSeconds: count,
       containers: listOf(containerSchema),
       initContainers: listOf(containerSchema),
+      ephemeralContainers: listOf(containerSchema),
       volumes: listOf(
         z.looseObject({ name: text, persistentVolumeClaim: anyObject, ephemeral: anyObject, emptyDir: anyObject }),
       ),
@@ -73,6 +74,7 @@ export const podSchema = objectSchema.extend({
       conditions: listOf(conditionSchema),
       containerStatuses: listOf(containerStatusSchema),
       initContainerStatuses: listOf(containerStatusSchema),
+      ephemeralContainerStatuses: listOf(containerStatusSchema),
     }),
   ),
 });

@@ -16,6 +16,7 @@ export interface ListOptions {
 export interface ClusterReader {
   /** Undefined if there is no such object. `namespace` is '' for a Node or a Namespace. */
   get<K extends Kind>(kind: K, namespace: string, name: string): Promise<ObjectOf<K> | undefined>;
+  /** Pods come without their `managedFields`. */
   list<K extends Kind>(kind: K, options: ListOptions): Promise<ObjectOf<K>[]>;
   /** A custom resource, found through discovery. Undefined if it, or its kind, does not exist. */
   getCustom(ref: Omit<ObjectRef, 'uid'>): Promise<Controller | undefined>;

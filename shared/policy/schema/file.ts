@@ -1,9 +1,10 @@
 // The policy file as people type it. schemas/policies.schema.json is made from this.
 import * as z from 'zod';
+import { actionsThat } from '../../model/action-traits.ts';
 import { DESTINATION_NAME } from '../../model/destination.ts';
 import { durationProblem, durationSchema } from '../../model/duration.ts';
 import { crossChecked, oneOrMany, typedText, wholeNumber } from '../../model/input/fields.ts';
-import { type ActionName, MODES } from '../../model/policy.ts';
+import { MODES } from '../../model/policy.ts';
 import { SECOND } from '../../model/time.ts';
 import { labelKey, matchSchema } from './match.ts';
 import { ladderSchema } from './steps.ts';
@@ -12,7 +13,7 @@ import { windowSchema } from './windows.ts';
 
 const MOST_POLICIES = 2000;
 /** These change one owner, and a group may have many. */
-const OWNER_ACTIONS: readonly ActionName[] = ['rollback', 'scale-to-zero', 'suspend-cronjob'];
+const OWNER_ACTIONS = actionsThat(({ kind }) => kind === 'change');
 
 const policyLimits = {
   settle: durationSchema.optional().describe('How long a pod must stay Ready to count as well. Default: 1m.'),

@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { ACTIONS, actionsThat, type StepOption, TRAITS } from '../../model/action-traits.ts';
 import { HOLD_CODES } from '../../model/hold.ts';
 import { crossChecked, flagSchema, oneOrMany, wholeNumber } from '../../model/input/fields.ts';
-import { choiceFix } from '../../model/input/wording.ts';
-import { ACTIONS, LIFTABLE_GUARDS, type Step } from '../../model/policy.ts';
+import { choiceFix, listed } from '../../model/input/wording.ts';
+import { LIFTABLE_GUARDS, type Step } from '../../model/policy.ts';
 
 const UNLIFTABLE_FIXES: Readonly<Record<string, string>> = {
   paused: 'remove it; "podmedic resume" ends a pause',
@@ -38,6 +39,8 @@ const finalizer = z
     error: "write one finalizer's full name, with no wildcard, as in example.com/cleanup",
   });
 
+const takersOf = (option: StepOption): string => listed(actionsThat(({ options }) => options.includes(option)));
+
 const stepSchema = crossChecked(
   z.strictObject(
     {
@@ -57,18 +60,17 @@ const stepSchema = crossChecked(
   ),
   ({ action, force, canary, finalizers = [] }, report, invalid) => {
     if (action === undefined) return;
-    if (force && action !== 'delete-pod') report(['force'], `but only delete-pod can force, not ${action}; remove it`);
-    if (canary && (action === 'fail-job' || action === 'fail-pod')) {
+    const takes = (option: StepOption): boolean => TRAITS[action].options.includes(option);
+    if (force && !takes('force'))
+      report(['force'], `but only ${takersOf('force')} can force, not ${action}; remove it`);
+    if (canary && !takes('canary')) {
       report(['canary'], `but ${action} acts once on each target, with no canary; remove it`);
     }
-    if (action !== 'remove-finalizers') {
-      if (finalizers.length > 0)
-        report(['finalizers'], `but only remove-finalizers takes them, not ${action}; remove it`);
-    } else if (finalizers.length === 0 && !invalid.has('finalizers')) {
-      report(
-        ['finalizers'],
-        'name the ones that remove-finalizers may remove, as in finalizers: [example.com/cleanup]',
-      );
+    if (finalizers.length > 0 && !takes('finalizers')) {
+      report(['finalizers'], `but only ${takersOf('finalizers')} takes them, not ${action}; remove it`);
+    }
+    if (finalizers.length === 0 && takes('finalizers') && !invalid.has('finalizers')) {
+      report(['finalizers'], `name the ones that ${action} may remove, as in finalizers: [example.com/cleanup]`);
     }
   },
 );

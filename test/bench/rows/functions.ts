@@ -1,12 +1,9 @@
 // The built functions against the real API server, with moto for AWS.
 import { join } from 'node:path';
 import { CreateQueueCommand } from '@aws-sdk/client-sqs';
-import {
-  groupEnvironment,
-  parameterNames,
-  REMEDIATE_FUNCTION,
-  SWEEP_FUNCTION,
-} from '../../../shared/model/deployment.ts';
+import { REMEDIATE_FUNCTION, SWEEP_FUNCTION } from '../../../shared/deploy/function-sizes.ts';
+import { groupEnvironment } from '../../../shared/deploy/group-environment.ts';
+import { parameterNames } from '../../../shared/model/deployment.ts';
 import { EXPORTER_DETAIL_TYPES, exporterSource } from '../../../shared/model/exporter-event.ts';
 import { type Account, startAccount } from '../../support/aws/account.ts';
 import { CLUSTER, FakeEks } from '../../support/aws/eks.ts';

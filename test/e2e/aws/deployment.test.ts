@@ -1,6 +1,6 @@
 // What ships, deployed from its own template, with every part running.
 import { afterAll, afterEach, beforeAll, describe } from 'vitest';
-import { ACTIONS } from '../../../shared/model/policy.ts';
+import { ACTIONS } from '../../../shared/model/action-traits.ts';
 import { CLUSTER } from '../../support/aws/eks.ts';
 import { type Harness, startHarness } from '../../support/aws/harness.ts';
 import { CURES } from '../scenarios/index.ts';

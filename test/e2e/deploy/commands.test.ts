@@ -245,7 +245,7 @@ describe('doctor, after a deploy', () => {
       'dead-letters': expect.stringMatching(/^warn: podmedic gave up on 1 message;/),
       slack: expect.stringMatching(/^fail: ops: .*no_service/),
       'dev access-entry': expect.stringMatching(/^skipped/),
-      'dev rbac': expect.stringMatching(/^warn: remediate may patch cronjobs/),
+      'dev rbac': expect.stringMatching(/^warn: remediate may patch deployments, .* and 7 more/),
       'dev heartbeat': expect.stringMatching(/^fail: the last arrived 2h ago/),
       'dev sweep': expect.stringMatching(/^fail: the last one failed: timed out/),
       'dev deployed': expect.stringMatching(/^warn: .*changed.*maxMode/),

@@ -4,7 +4,7 @@ import { beforeAll, describe, it } from 'vitest';
 import { exporterManifests } from '../../../shared/deploy/exporter-manifests.ts';
 import { installationOf } from '../../../shared/deploy/names.ts';
 import { toYaml } from '../../../shared/deploy/objects.ts';
-import { type ClusterOptions, resolveCluster } from '../../../shared/deploy/settings.ts';
+import { type ClusterChoices, resolveCluster } from '../../../shared/deploy/settings.ts';
 import { ACCOUNT, REGION } from '../../support/moto.ts';
 import { clusterFront, importNodeImage, type Invocation, invoke, kubectl, startEks } from './support.ts';
 
@@ -26,7 +26,7 @@ beforeAll(async () => {
 async function setUp(name: string, refuse?: () => number | undefined) {
   const endpoint = await clusterFront(refuse);
   eks.clusters.set(name, { endpoint });
-  const installation = (options: ClusterOptions = {}) =>
+  const installation = (options: ClusterChoices = {}) =>
     installationOf(resolveCluster({ namespace: name, exporter: { image: IMAGE } }, { name, ...options }), {
       deployment: name,
       partition: 'aws',
@@ -34,7 +34,7 @@ async function setUp(name: string, refuse?: () => number | undefined) {
       region: REGION,
     });
   let PhysicalResourceId: string | undefined;
-  async function send(event: Invocation, options?: ClusterOptions, code = READY) {
+  async function send(event: Invocation, options?: ClusterChoices, code = READY) {
     const environment = { AWS_ENDPOINT_URL_EKS: eks.url, PODMEDIC_INSTALLATION: JSON.stringify(installation(options)) };
     const answer = await invoke('installer', environment, { PhysicalResourceId, ...event }, code);
     PhysicalResourceId = answer.PhysicalResourceId;

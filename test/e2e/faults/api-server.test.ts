@@ -19,7 +19,9 @@ function firstTries(fault: Fault) {
   const tried = new Set<string>();
   return ({ isChange, method, path, body }: Call) => {
     // By workload, as podmedic may pick another of its pods after a refusal.
-    const step = [method, path.replace(/(-\d\d)-[\w-]+/, '$1'), body.includes('activeDeadlineSeconds')].join();
+    const workload = path.replace(/(-\d\d)-[\w-]+/, '$1');
+    const fields = ['activeDeadlineSeconds', 'managedFields'].filter((field) => body.includes(field));
+    const step = [method, workload, ...fields].join();
     if (!isChange || tried.has(step)) return undefined;
     tried.add(step);
     return fault;

@@ -8,6 +8,9 @@ import { LONG_FORM } from '../../support/long-form.ts';
 
 const { conditionOf, deployment, everyMinute, evidenceOn, IMAGE, imageOf, job, pod, pulling } = manifests;
 
+/** The patch by which podmedic gives up the fields that it changed. */
+const disown = (object: string) => `patch ${object}`;
+
 export interface Case {
   /** Also the start of the names of its workloads, by which its policy finds them. */
   action: string;
@@ -44,7 +47,7 @@ export const FAIL_JOB: Case = {
     expect(pods, `the pods that Job/${name} has kept`).toMatchObject([{ status: { phase: 'Failed' } }]);
     const [kept] = pods;
     expect(evidenceOn(kept)).toContain('image-not-found');
-    return [`patch jobs/${name}`, `patch pods/${kept.metadata.name}`, `patch jobs/${name}`];
+    return [`patch jobs/${name}`, `patch pods/${kept.metadata.name}`, `patch jobs/${name}`, disown(`jobs/${name}`)];
   },
 };
 
@@ -71,7 +74,7 @@ export const ROLLBACK: Case = {
   async check(ns, name, { attempts }, expect) {
     expect(imageOf(await ns.get('Deployment', name))).toBe(IMAGE);
     expect(attempts[0].change.field).toBe('revision');
-    return [`patch deployments/${name}`];
+    return [`patch deployments/${name}`, disown(`deployments/${name}`)];
   },
 };
 
@@ -112,7 +115,7 @@ export const SUSPEND_CRONJOB: Case = {
   async check(ns, name, { attempts }, expect) {
     expect((await ns.get('CronJob', name)).spec.suspend).toBe(true);
     expect(attempts[0].change).toEqual({ field: 'suspend', from: false, to: true });
-    return [`patch cronjobs/${name}`];
+    return [`patch cronjobs/${name}`, disown(`cronjobs/${name}`)];
   },
 };
 

@@ -23,7 +23,7 @@ async function crashAtEachWrite(ward: Ward): Promise<number> {
   const reached = new Set<string>();
   let lives = Promise.resolve();
   const crash = (when: string) => async (call: Call) => {
-    const step = `${when} ${call.method} ${call.path} ${call.body.includes('activeDeadlineSeconds')}`;
+    const step = `${when} ${call.method} ${call.path} ${/activeDeadlineSeconds|managedFields/.exec(call.body)}`;
     if (!call.isChange || reached.has(step)) return undefined;
     reached.add(step);
     await ward.run.stop('SIGKILL');
@@ -39,7 +39,7 @@ async function crashAtEachWrite(ward: Ward): Promise<number> {
 }
 
 /** Of the actions that make more than one. */
-const WRITES = { 'fail-job': 3, 'scale-to-zero': 2 };
+const WRITES = { 'fail-job': 4, 'scale-to-zero': 2, rollback: 2, 'suspend-cronjob': 2 };
 
 for (const each of USUAL_CASES) {
   it.concurrent(

@@ -1,12 +1,13 @@
 // testbed: --api-only
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { KubernetesCluster } from '../../../shared/adapters/kubernetes/cluster.ts';
-import { connect } from '../../../shared/adapters/kubernetes/kubeconfig.ts';
-import { requestFor } from '../../../shared/adapters/kubernetes/writes.ts';
+import { connect } from '../../../shared/adapters/kubernetes/connect/kubeconfig.ts';
+import { requestFor } from '../../../shared/adapters/kubernetes/http/writes.ts';
+import { clusterContract } from '../../contract/cluster.ts';
 import { call, create, eventually, kubectl } from '../../support/cluster/api.ts';
 import { kubeconfigFor } from '../../support/cluster/podmedic.ts';
-import { healthyStatus } from '../../support/kubernetes/pods.ts';
 import { createNamespace, createObject } from '../../support/kubernetes/bare-objects.ts';
+import { healthyStatus } from '../../support/kubernetes/pods.ts';
 
 const cluster = new KubernetesCluster(await connect({ env: { KUBECONFIG: process.env.KUBECONFIG } }));
 beforeAll(() => Promise.all(['shop', 'guarded'].map(createNamespace)));
@@ -38,6 +39,10 @@ const WRITES: [kind: string, what: string, write: any][] = [
   ...SCALABLE.map((kind): any => [kind, 'scale patch', patch({ spec: { replicas: 0 } }, 'scale')]),
   ...SCALABLE.map((kind): any => [kind, 'status patch', patch(annotate, 'status')]),
 ];
+
+describe('the port', () => {
+  clusterContract(() => ({ cluster, create: async (kind, name) => (await createObject(kind, 'shop', name)).target }));
+});
 
 let names = 0;
 describe.concurrent('a write depends on the UID', () => {
@@ -72,14 +77,6 @@ it('has the API server itself refuse to evict a successor', async () => {
   );
   expect((await cluster.request({ method, path: `${path}/eviction`, body, timeout: 60_000 })).status).toBe(409);
   expect(await call('GET', path)).toEqual(before);
-});
-
-it('deletes at once only with force', async () => {
-  const { target, path } = await createObject('Pod', 'shop', 'graceful');
-  await cluster.write({ verb: 'delete', target, force: false });
-  expect((await call('GET', path)).metadata.deletionGracePeriodSeconds).toBe(30);
-  await cluster.write({ verb: 'delete', target, force: true });
-  expect(await call('GET', path)).toBeUndefined();
 });
 
 it('tells a disruption budget and an invalid change from a server in trouble', async () => {

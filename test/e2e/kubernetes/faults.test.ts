@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { it, type TestContext } from 'vitest';
-import { EXPORTER_RULES } from '../../../shared/model/exporter-runtime.ts';
+import { EXPORTER_RULES } from '../../../shared/deploy/exporter-runtime.ts';
 import { call, eventually } from '../../support/cluster/api.ts';
 import { kubeconfigFor } from '../../support/cluster/podmedic.ts';
 import { ROOT } from '../../support/cluster/testbed.ts';

@@ -4,11 +4,12 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'vitest';
+import { codeBlocks } from '../../support/code-blocks.ts';
 import { crashLoopIn, deletePolicy, ROOT, run, scratch } from '../deploy/support.ts';
 import { SOURCES } from './install.ts';
 
 /** The docs' own sample. */
-const APP = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/deploy.md'), 'utf8'))[1];
+const [APP] = codeBlocks('docs/deploy.md', 'ts');
 
 describe.concurrent.for(SOURCES)('installed from a %s', (source) => {
   const folder = (name: string) => {

@@ -28,6 +28,7 @@ import {
   type Stage,
 } from '../scenarios/scenario.ts';
 import { apiProxy } from './api-proxy.ts';
+import { followTutorial } from './tutorial.ts';
 
 /** A pull fails at once, where each restart of a crash loop takes ten seconds. */
 const CANNOT_PULL = { symptom: 'image-pull', for: '3s' };
@@ -67,10 +68,15 @@ describe.concurrent('podmedic run', () => {
       expect(ns.writes()[2].response.spec.containers[0].command[2]).toContain('release 2');
       await eventually(async () =>
         expect(await incidents()).toMatchObject([
-          { id, status: 'resolved', resolution: 'superseded' },
+          { id, status: 'gave-up' },
           { status: 'open', attempts: [{ action: 'delete-pod' }] },
         ]),
       );
+
+      // Only a release that runs ends them.
+      await ns.rollOut('Deployment', 'web', running(SERVE));
+      const superseded = { status: 'resolved', resolution: 'superseded' };
+      await eventually(async () => expect(await incidents()).toMatchObject([superseded, superseded]));
     });
   });
 
@@ -216,6 +222,8 @@ describe.concurrent('podmedic run', () => {
       expect(ns.changes().map((change) => change.split('-')[0])).toEqual(['delete pods/web', 'delete pods/later']);
     });
   });
+
+  it('does what the tutorial says', followTutorial);
 
   it('names the verb and resource of a permission that it lacks', async ({ expect }) => {
     const KUBECONFIG = await kubeconfigFor('half-allowed', [

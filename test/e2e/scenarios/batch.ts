@@ -65,6 +65,20 @@ export const BATCH: Scenario[] = [
     },
   },
   {
+    name: 'fails a Job whose pod a full quota does not let it keep',
+    namespace: 'full-quota',
+    policies: [{ when: CANNOT_PULL, then: { action: 'fail-job' } }],
+    async run({ ns, expect, incident }) {
+      const spec = { scopes: ['Terminating'], hard: { pods: '0' } };
+      await ns.create({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'short-lived' }, spec });
+      await eventually(async () => expect((await ns.get('ResourceQuota', 'short-lived')).status.used).toBeDefined());
+      await ns.create(job('report', pulling()));
+      const { attempts } = await incident('Job/report', { status: 'resolved', resolution: 'contained' });
+      expect(attempts).toMatchObject([{ description: expect.stringContaining('quota') }]);
+      await eventually(async () => expect(conditionOf(await ns.get('Job', 'report'), 'Failed')).toBeDefined());
+    },
+  },
+  {
     name: 'fails each run of a CronJob that always sticks, in one incident',
     namespace: 'cron',
     policies: [{ match: { kinds: ['Job'] }, when: CANNOT_PULL, then: { action: 'fail-job' } }],

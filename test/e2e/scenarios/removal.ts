@@ -86,14 +86,20 @@ export const REMOVAL: Scenario[] = [
     },
   },
   {
-    name: 'frees a Job from a pod on a lost node, but not a StatefulSet while the Node exists',
+    name: 'lets a Job retry a pod on a lost node, but frees no StatefulSet while the Node exists',
     namespace: 'lost-node',
-    policies: [{ when: { causes: ['node-lost'], for: '10s' }, then: { ...FORCE_DELETE, allow: ['storm'] } }],
+    policies: [
+      {
+        when: { symptom: 'terminating', causes: ['node-lost'], for: '10s' },
+        then: { ...FORCE_DELETE, allow: ['storm'] },
+      },
+    ],
     async run({ ns, expect, incident, aWhile }) {
       await create(LOST_NODE);
       const spec = running(SERVE, {}, { nodeName: 'lost' });
       // This Job starts no other pod while one is terminating.
-      await ns.create(statefulSet('db', spec), job('report', spec, { podReplacementPolicy: 'Failed' }));
+      const podFailurePolicy = { rules: [{ action: 'Ignore', onPodConditions: [{ type: 'DisruptionTarget' }] }] };
+      await ns.create(statefulSet('db', spec), job('report', spec, { podFailurePolicy, backoffLimit: 0 }));
       await eventually(async () => expect(await ns.pods()).toHaveLength(2));
       // As the control plane does after five minutes.
       const [db, report] = await ns.pods();
@@ -104,7 +110,8 @@ export const REMOVAL: Scenario[] = [
       await aWhile();
       const { name } = report.metadata;
       expect(ns.changes()).toEqual([`delete pods/${name}`, `patch pods/${name}/status`]);
-      expect((await ns.get('Job', 'report')).status.failed).toBe(1);
+      await eventually(async () => expect(await ns.pods('report')).toHaveLength(1));
+      expect((await ns.get('Job', 'report')).status.failed).toBeUndefined();
       expect((await ns.get('Pod', 'db-0')).metadata.uid).toBe(db.metadata.uid);
     },
   },

@@ -2,7 +2,7 @@
 // not know whether `podmedic run` or the functions are at work.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ExpectStatic, it } from 'vitest';
-import { healthyRevisions } from '../../../shared/engine/records.ts';
+import { healthyRevisions } from '../../../shared/engine/state/collections.ts';
 import type { Incident } from '../../../shared/model/incident.ts';
 import type { Table } from '../../../shared/model/ports/table.ts';
 import { incidents } from '../../../shared/model/records.ts';

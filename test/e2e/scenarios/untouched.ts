@@ -98,6 +98,18 @@ export const OFF_LIMITS: Scenario[] = [
   held('an opted-out namespace', 'all-opted-out', 'opted-out', deployment('web', running(CRASH)), () =>
     call('PATCH', '/api/v1/namespaces/all-opted-out', { metadata: IGNORED }),
   ),
+  {
+    name: 'acts once podmedic/ignore is taken off a Deployment, though its ReplicaSet keeps a copy',
+    namespace: 'opted-in-again',
+    policies: [{ when: { symptom: 'image-pull', for: '5s' }, then: FORCE_DELETE }],
+    async run({ ns, expect, incident }) {
+      await ns.create(deployment('web', pulling(), {}, IGNORED));
+      await incident('Deployment/web', { held: { code: 'opted-out' } });
+      await ns.patch('Deployment', 'web', { metadata: { annotations: { 'podmedic/ignore': null } } });
+      await incident('Deployment/web', { attempts: [{ action: 'delete-pod' }] });
+      expect(await ns.list('ReplicaSet')).toMatchObject([{ metadata: IGNORED }]);
+    },
+  },
   held('kube-system', 'kube-system', 'system-namespace', deployment('web', running(CRASH))),
   {
     name: 'leaves alone a namespace that no policy matches, and records no-policy',

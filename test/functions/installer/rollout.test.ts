@@ -39,9 +39,9 @@ async function reasonAfterReplacement(afterwards: (addPod: any, cluster: FakeClu
   const deleted: string[] = [];
   const api = {
     reader: cluster,
-    async delete(_: unknown, pod: any) {
-      deleted.push(pod.metadata.name);
-      cluster.objects.delete(pod.metadata.uid);
+    async delete(_: unknown, { name, uid }: any) {
+      deleted.push(name);
+      cluster.objects.delete(uid);
       afterwards(addPod, cluster);
     },
   };

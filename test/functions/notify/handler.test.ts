@@ -4,7 +4,7 @@ import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client
 import { CreateQueueCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { notifyEnvironment } from '../../../shared/model/notify-function.ts';
+import { notifyEnvironment } from '../../../shared/deploy/notify-function.ts';
 import { outcomeEventOf } from '../../../shared/model/outcome-event.ts';
 import { startAccount } from '../../support/aws/account.ts';
 import { FakeSlack } from '../../support/fake-slack.ts';

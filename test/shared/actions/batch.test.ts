@@ -164,6 +164,18 @@ describe('fail-job', () => {
     expect(job.spec.activeDeadlineSeconds).toBeUndefined();
   });
 
+  it('decides afresh after a long pause, and fails a Job that is still stuck', async () => {
+    const rig = failJobs();
+    const job = rig.cluster.workload('Job', 'report', 'missing');
+    await rig.run('1m');
+    await rig.setPaused(true);
+    await rig.run('20m', 30_000);
+    await rig.setPaused(false);
+    await rig.run('6m', 10_000);
+    expect(isFailed(job)).toBe(true);
+    expect((await rig.incident()).attempts.map(({ state }) => state)).toEqual(['moot', 'helped']);
+  });
+
   const ignore = { metadata: { annotations: { 'podmedic/ignore': 'true' } } };
   it.each<[string, (rig: Rig, job: any) => unknown]>([
     ['an opt-out on the Job', ({ cluster }, job) => cluster.edit(job, ignore)],

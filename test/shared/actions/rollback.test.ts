@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { retryIncident } from '../../../shared/engine/operator/controls.ts';
-import { undo } from '../../../shared/engine/undo.ts';
 import { cannotStartPolicy, ladderPolicy } from '../../support/builders.ts';
 import { Rig } from '../../support/engine-rig.ts';
+import { incidents, workloads } from '../../../shared/model/records.ts';
 
 const rollBack = (step = {}) => ({ name: 'roll-back', when: { for: '1m' }, then: { action: 'rollback', ...step } });
 const imageOf = (workload: any) => workload.spec.template.spec.containers[0].image;
@@ -14,13 +14,6 @@ async function rolledOut(kind: string, image: string, spec = {}, policy: object 
   rig.cluster.setImage(web, image);
   return { rig, web };
 }
-
-const undoIn = async (rig: Rig) =>
-  undo(
-    { table: rig.table, api: rig.cluster, clock: rig.clock, wait: async () => {}, by: 'test' },
-    (await rig.incidents())[0]!,
-    () => {},
-  );
 
 describe('rollback', () => {
   it.each([
@@ -34,6 +27,18 @@ describe('rollback', () => {
     expect(web.spec.template.metadata.labels).toEqual({ app: 'web' });
     expect(rig.writes()).toEqual(writes);
     expect(await rig.incident()).toMatchObject({ resolution: 'recovered', attempts: [{ state: 'helped' }] });
+  });
+
+  it('names the fields that it brings back, and not their values', async () => {
+    const rig = new Rig([rollBack()]);
+    const containers = [{ name: 'app', image: 'good', env: [{ name: 'POOL', value: 'hunter2' }] }];
+    const web = rig.cluster.workload('Deployment', 'web', 'good', { pod: { containers } });
+    await rig.run('2m');
+    rig.cluster.setImage(web, 'missing');
+    await rig.run('2m');
+    const [{ description }] = (await rig.notices()).flatMap(({ actions }) => actions);
+    expect(description).toContain('brings back containers[app].env[POOL], which');
+    expect(description).not.toContain('hunter2');
   });
 
   it('skips an older revision that was never healthy', async () => {
@@ -124,12 +129,79 @@ describe('rollback', () => {
   });
 });
 
+it.each([
+  ['rollback', 'Deployment'],
+  ['suspend-cronjob', 'CronJob'],
+])(
+  "leaves podmedic the manager of no field after %s, or after its undo, and the team's entry as it was",
+  async (action, kind) => {
+    const rig = new Rig([cannotStartPolicy({ action })]);
+    const managedFields = [{ manager: 'helm', operation: 'Apply', fieldsV1: { 'f:spec': {} } }];
+    const web = rig.cluster.workload(kind, 'web', kind === 'CronJob' ? 'missing' : 'good', {
+      metadata: { managedFields },
+    });
+    await rig.run('2m');
+    if (kind === 'CronJob') rig.cluster.trigger(web);
+    else rig.cluster.setImage(web, 'missing');
+    await rig.run('3m');
+    expect([rig.writes(), web.metadata.managedFields]).toEqual([['patch web'], managedFields]);
+    await rig.undo();
+    expect([rig.writes().length, web.metadata.managedFields]).toEqual([2, managedFields]);
+  },
+);
+
 describe('undo', () => {
+  async function scaledDown() {
+    const rig = new Rig([ladderPolicy({ action: 'scale-to-zero' })]);
+    const web = rig.cluster.workload('Deployment', 'web', 'crash', { replicas: 3 });
+    await rig.run('2m');
+    return { rig, web };
+  }
+
+  it('that the cluster refuses bars nothing', async () => {
+    const { rig } = await scaledDown();
+    rig.cluster.refuse = () => ({ outcome: 'refused', message: 'a webhook denied it' });
+    await expect(rig.undo()).rejects.toThrow('a webhook denied it');
+    expect((await workloads.list(rig.table))[0]!.data.undone).toEqual([]);
+  });
+
+  it.each<[string, (rig: Rig) => Promise<unknown>]>([
+    ['the next pass', (rig) => rig.run('10s')],
+    ['a second try', (rig) => rig.undo()],
+  ])('that lands and is cut off is recorded by %s', async (_, afterwards) => {
+    const { rig, web } = await scaledDown();
+    const write = rig.cluster.write.bind(rig.cluster);
+    rig.cluster.write = async (request) => {
+      rig.cluster.write = write;
+      await write(request);
+      throw new Error('socket hang up');
+    };
+    await expect(rig.undo()).rejects.toThrow('socket hang up');
+    await afterwards(rig);
+    expect([web.spec.replicas, (await rig.incident()).attempts[0]!.undoneAt]).toEqual([3, expect.any(String)]);
+  });
+
+  it.each<[string, (rig: Rig, web: any) => unknown]>([
+    ['deleted', ({ cluster }, web) => cluster.remove(web)],
+    [
+      'mended and scaled up',
+      ({ cluster }, web) => (cluster.setImage(web, 'good'), cluster.edit(web, { spec: { replicas: 2 } })),
+    ],
+  ])('keeps an incident until its workload has been %s, and then lets it expire', async (_, overtake) => {
+    const { rig, web } = await scaledDown();
+    const expiry = async () => (await incidents.list(rig.table))[0]!.expiresAt;
+    await rig.run('1d', 3_600_000);
+    expect(await expiry()).toBeUndefined();
+    overtake(rig, web);
+    await rig.run('7h', 3_600_000);
+    expect(await expiry()).toEqual(expect.any(Number));
+  });
+
   it('restores the newer template, and podmedic then keeps its hands off until told otherwise', async () => {
     const policy = { ...rollBack(), then: [{ action: 'rollback' }, { action: 'delete-pod' }] };
     const { rig, web } = await rolledOut('Deployment', 'missing', {}, policy);
     await rig.run('3m');
-    await undoIn(rig);
+    await rig.undo();
     await rig.run('20m', 20_000);
     expect([imageOf(web), web.metadata.annotations]).toEqual(['missing', {}]);
     expect(rig.writes()).toEqual(['patch web', 'patch web']);
@@ -146,11 +218,11 @@ describe('undo', () => {
     const web = rig.cluster.workload('Deployment', 'web', 'crash', { replicas: 3 });
     await rig.run('2m');
     await rig.run('3h', 600_000);
-    await undoIn(rig);
+    await rig.undo();
     await rig.run('10m', 20_000);
     expect(web.spec.replicas).toBe(3);
     expect((await rig.incidents()).at(-1)!.held?.code).toBe('undone');
-    await expect(undoIn(rig)).rejects.toThrow('already been undone');
+    await expect(rig.undo()).rejects.toThrow('already been undone');
   });
 
   it('resumes a CronJob', async () => {
@@ -159,7 +231,7 @@ describe('undo', () => {
     rig.cluster.trigger(cronJob);
     await rig.run('2m');
     expect(cronJob.spec.suspend).toBe(true);
-    await undoIn(rig);
+    await rig.undo();
     await rig.run('5m');
     expect(cronJob.spec.suspend).toBe(false);
   });
@@ -169,13 +241,13 @@ describe('undo', () => {
     const web = scaled.cluster.workload('Deployment', 'web', 'crash', { replicas: 3 });
     await scaled.run('2m');
     scaled.cluster.edit(web, { spec: { replicas: 1 } });
-    await expect(undoIn(scaled)).rejects.toThrow('scaled to 1 since');
+    await expect(scaled.undo()).rejects.toThrow('scaled to 1 since');
     expect(web.spec.replicas).toBe(1);
 
     const rolled = await rolledOut('Deployment', 'missing');
     await rolled.rig.run('3m');
     rolled.rig.cluster.setImage(rolled.web, 'good:3');
-    await expect(undoIn(rolled.rig)).rejects.toThrow('changed since');
+    await expect(rolled.rig.undo()).rejects.toThrow('changed since');
     expect(imageOf(rolled.web)).toBe('good:3');
   });
 
@@ -185,7 +257,7 @@ describe('undo', () => {
     await rig.run('2m');
     rig.cluster.remove(web);
     const successor = rig.cluster.workload('Deployment', 'web', 'good', { replicas: 0 });
-    await expect(undoIn(rig)).rejects.toThrow('not in this cluster');
+    await expect(rig.undo()).rejects.toThrow('not in this cluster');
     expect(successor.spec.replicas).toBe(0);
   });
 });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { files } from '../../../scripts/generators/deploy.ts';
 import { configuredClusters, parseConfig } from '../../../shared/deploy/config.ts';
+import { codeBlocks } from '../../support/code-blocks.ts';
 
 const parse = (text: string) => parseConfig(text, 'c.yaml');
 const read = (path: string) => readFileSync(new URL(`../../../${path}`, import.meta.url), 'utf8');
@@ -105,11 +106,9 @@ describe('the deploy config', () => {
   );
 
   it('accepts the example, and each sample in the docs', () => {
-    const samples = ['docs/deploy.md', 'docs/upgrading.md'].flatMap((page) => [
-      ...read(page).matchAll(/```yaml\n(.*?)```/gs),
-    ]);
+    const samples = ['docs/deploy.md', 'docs/upgrading.md'].flatMap((page) => codeBlocks(page, 'yaml'));
     expect(samples.length).toBeGreaterThan(3);
-    for (const text of [read('examples/podmedic.config.yaml'), ...samples.map((match) => match[1])]) {
+    for (const text of [read('examples/podmedic.config.yaml'), ...samples]) {
       expect(parse(text).clusters).not.toEqual([]);
     }
   });

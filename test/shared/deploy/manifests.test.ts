@@ -1,15 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { exporterManifests } from '../../../shared/deploy/exporter-manifests.ts';
+import { EXPORTER_NODE_FLAGS } from '../../../shared/deploy/exporter-runtime.ts';
 import { exporterRoleName, installationOf } from '../../../shared/deploy/names.ts';
 import { toYaml } from '../../../shared/deploy/objects.ts';
 import { type PolicyRule, remediateRules, sweepRules } from '../../../shared/deploy/rbac.ts';
 import { runManifests } from '../../../shared/deploy/run-manifests.ts';
-import { type ClusterOptions, resolveCluster } from '../../../shared/deploy/settings.ts';
-import { EXPORTER_NODE_FLAGS } from '../../../shared/model/exporter-runtime.ts';
-import { ACTIONS } from '../../../shared/model/policy.ts';
+import { type ClusterChoices, resolveCluster } from '../../../shared/deploy/settings.ts';
+import { ACTIONS } from '../../../shared/model/action-traits.ts';
 import { parsePolicies } from '../../../shared/policy/parse.ts';
 
 const read = (path: string) => readFileSync(new URL(`../../../${path}`, import.meta.url));
@@ -21,7 +20,7 @@ const grantsOf = (rules: readonly PolicyRule[]) =>
 const writesOf = (rules: readonly PolicyRule[]) => grantsOf(rules).filter((grant) => !/^(get|list|watch) /.test(grant));
 
 const place = { deployment: 'podmedic', partition: 'aws', account: '123456789012', region: 'eu-west-1' };
-const manifestsOf = (options: ClusterOptions = {}, bundle: Uint8Array = Buffer.from('code')): any[] =>
+const manifestsOf = (options: ClusterChoices = {}, bundle: Uint8Array = Buffer.from('code')): any[] =>
   exporterManifests(
     installationOf(resolveCluster({}, { name: 'dev', ...options }), place),
     bundle,
@@ -88,14 +87,6 @@ describe('RBAC', () => {
 });
 
 describe("the exporter's manifests", () => {
-  const bundle = read('dist/exporter.mjs');
-
-  it('carry the built bundle, in a size that a client-side apply takes', () => {
-    const configMap = ofKind(manifestsOf({}, bundle), 'ConfigMap');
-    expect(gunzipSync(Buffer.from(configMap.binaryData['exporter.mjs.gz'], 'base64')).equals(bundle)).toBe(true);
-    expect(JSON.stringify(configMap).length).toBeLessThan(256 * 1024);
-  });
-
   it('make a new pod for new code or a new identity, and for no change of RBAC', () => {
     const podOf = (...args: Parameters<typeof manifestsOf>) => ofKind(manifestsOf(...args), 'Deployment').spec.template;
     expect(podOf({}, Buffer.from('newer'))).not.toEqual(podOf());

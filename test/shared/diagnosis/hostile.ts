@@ -8,7 +8,7 @@ export const HOSTILE_UNITS = [
   'password=', 'token"', 'password="\\', 'Bearer ', 'mysql ', '-----BEGIN PRIVATE KEY', 'authorization ', 'exec ', 'exec: ', 'sh: ', 'ELF',
   'dial tcp ', 'failed ', 'Caused by: x\n', '  x\n', 'ERROR exiting\n', 'f(a, ', 'timeout ', 'volume-subpaths', 'image ', 'snapshot ',
   'connection ', 'no a ', ' /', 'exec: "', 'code 403 ', '00:00:00 ERROR   x\n', 'module: ', 'low disk ',
-  'host ', 'waiting for ',
+  'host ', 'waiting for ', 'name: ', 'value: a', 'name: token\n', "'mysql', ", 'jdbc:oracle:thin:a/', "'--token', ",
 ];
 
 export const repeated = (unit: string, length: number) => unit.repeat(Math.ceil(length / unit.length));

@@ -5,6 +5,7 @@ import { CAUSES } from '../../../shared/model/diagnosis.ts';
 import { KINDS } from '../../../shared/model/kubernetes/kinds.ts';
 import { iso } from '../../../shared/model/time.ts';
 import { printable } from '../../../shared/redaction/printable.ts';
+import { expectLinear } from '../../support/linear.ts';
 import { HOSTILE_UNITS, mutated, ODD_VALUES, repeated, reportedObjects } from './hostile.ts';
 import { crashing, creating, diagnose, ended, event, NOW, waiting } from './pods.ts';
 
@@ -46,17 +47,18 @@ describe('diagnosis', () => {
     expect(diagnosed).toBeGreaterThan(400);
   });
 
-  // At these sizes, a pattern that takes quadratic time runs into the test's time-out.
-  it.each(HOSTILE_UNITS)('gets through a log and messages made of %j', (unit) => {
-    const log = `${repeated(unit, 200_000)}\n${`${repeated(unit, 1900)}\n`.repeat(20)}`;
-    const message = repeated(unit, 200_000);
-    const diagnoses = [
-      diagnose(crashing(ended(1)), { log }),
-      diagnose(creating({}, { state: waiting('ErrImagePull', message) })),
-      diagnose(creating({}, { state: waiting('CreateContainerError', message) })),
-      diagnose(creating(), { events: [event('FailedMount', message)] }),
-      diagnose(creating(), { events: [event('FailedCreatePodSandBox', message)] }),
-    ];
-    for (const diagnosis of diagnoses) expect(JSON.stringify(diagnosis).length).toBeLessThan(8000);
+  it.each(HOSTILE_UNITS)('gets through a log and messages made of %j, in linear time', (unit) => {
+    expectLinear(8000, (size) => () => {
+      const message = repeated(unit, size);
+      const log = `${message}\n${`${repeated(unit, size / 17)}\n`.repeat(20)}`;
+      const diagnoses = [
+        diagnose(crashing(ended(1)), { log }),
+        diagnose(creating({}, { state: waiting('ErrImagePull', message) })),
+        diagnose(creating({}, { state: waiting('CreateContainerError', message) })),
+        diagnose(creating(), { events: [event('FailedMount', message)] }),
+        diagnose(creating(), { events: [event('FailedCreatePodSandBox', message)] }),
+      ];
+      for (const diagnosis of diagnoses) expect(JSON.stringify(diagnosis).length).toBeLessThan(8000);
+    });
   });
 });

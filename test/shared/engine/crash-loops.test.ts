@@ -143,14 +143,17 @@ describe('a crash loop that nothing cures', () => {
     expect(await rig.told()).toEqual(['opened', 'acted', 'acted', 'gave-up']);
   });
 
-  it('starts afresh with a new revision, which supersedes the old incident', async () => {
+  it('starts afresh with a new revision, which supersedes the old incident only once it is well', async () => {
     const { rig, web } = hopeless([restartPolicy()]);
     rig.cluster.edit(web, { spec: { strategy: 'Recreate' } });
     await rig.run('5m');
     rig.cluster.setImage(web, 'crash:2');
     await rig.run('70s');
     expect(rig.writes()).toHaveLength(2);
-    expect(await rig.incidents()).toMatchObject([{ status: 'resolved', resolution: 'superseded' }, { status: 'open' }]);
+    expect(await rig.incidents()).toMatchObject([{ status: 'gave-up' }, { status: 'open' }]);
+    rig.cluster.setImage(web, 'good');
+    await rig.run('2m');
+    expect(await rig.incidents()).toMatchObject([{ resolution: 'superseded' }, { resolution: 'superseded' }]);
   });
 
   it('is closed when its workload is deleted', async () => {

@@ -41,6 +41,36 @@ it.each([
   expect(quotesLog([rig.logged, rig.cluster.events])).toBe(false);
 });
 
+it.each([
+  ['Unhealthy', 'Liveness probe failed: cannot load customer-4712'],
+  ['Unhealthy', 'Liveness probe failed: Get "http://10.0.0.1/": malformed HTTP response "customer-4712"'],
+  ['ProbeWarning', 'Readiness probe warning: customer-4712'],
+  ['FailedPostStartHook', 'Exec lifecycle hook ([warm]) failed - error: exited with 1, message: "customer-4712"'],
+  ['FailedPreStopHook', 'Exec lifecycle hook ([drain]) failed - error: exited with 1, message: "customer-4712"'],
+])('with `logs: none` keeps that there was an Event %s, but not what it quotes: %s', async (reason, message) => {
+  const rig = leaky(restartPolicy({}, { logs: 'none' }));
+  const { cluster } = rig;
+  cluster.logOf = () => '';
+  rig.idle('1m');
+  const [pod] = cluster.podsOf('web');
+  const state = { waiting: { reason: 'PostStartHookError', message: 'customer-4712' } };
+  const [status] = pod.status.containerStatuses;
+  const lastState = { terminated: { ...status.lastState.terminated, exitCode: 137 } };
+  cluster.edit(pod, { status: { containerStatuses: [{ ...status, state, lastState }] } });
+  cluster.add({
+    kind: 'Event',
+    metadata: { name: 'e' },
+    involvedObject: pod.metadata,
+    type: 'Warning',
+    reason,
+    message,
+  });
+  await rig.handle(rig.hints());
+  const saved = [...rig.evidence.saved.values()];
+  expect(saved[0]!.events).toMatchObject([{ reason }]);
+  expect(JSON.stringify([saved, await rig.incidents(), await rig.notices()])).not.toContain('customer-4712');
+});
+
 it('deletes nothing while evidence cannot be saved, says why, and goes on once it can', async () => {
   const rig = leaky();
   rig.evidence.failure = new Error('no space left on device');

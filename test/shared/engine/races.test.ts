@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { Engine } from '../../../shared/engine/engine.ts';
 import { ackIncident } from '../../../shared/engine/operator/controls.ts';
 import { restartPolicy } from '../../support/builders.ts';
@@ -13,16 +13,6 @@ function due(kind = 'Deployment', replicas = 1, top = {}) {
   return { rig, pods };
 }
 
-/** Runs `meanwhile` once, after the decision and before the claim. */
-function whileSavingEvidence(rig: Rig, meanwhile: () => unknown) {
-  const save = rig.evidence.save.bind(rig.evidence);
-  rig.evidence.save = async (...args) => {
-    rig.evidence.save = save;
-    await meanwhile();
-    await save(...args);
-  };
-}
-
 describe('between the decision and the write', () => {
   it.each<[string, (rig: Rig, pod: any) => unknown]>([
     ['the pod is replaced by one of the same name', ({ cluster }, pod) => (cluster.remove(pod), cluster.step())],
@@ -34,7 +24,7 @@ describe('between the decision and the write', () => {
     ['podmedic is paused', (rig) => rig.setPaused(true)],
   ])('nothing is touched or spent if %s', async (_, meanwhile) => {
     const { rig, pods } = due('StatefulSet');
-    whileSavingEvidence(rig, () => meanwhile(rig, pods[0]));
+    rig.whileSavingEvidence(() => meanwhile(rig, pods[0]));
     await rig.run('30s');
     expect(rig.writes()).toEqual([]);
     expect((await rig.incident()).attempts).toEqual([]);
@@ -145,6 +135,13 @@ it('does nothing for a hint about a healthy pod, or about one that never existed
   expect([rig.writes(), await rig.table.list('workload'), await rig.incidents()]).toEqual([[], [], []]);
 });
 
+it('leaves the pods of a namespace that is being deleted to Kubernetes', async () => {
+  const { rig } = due();
+  rig.cluster.remove(rig.cluster.all('Namespace')[0], 30);
+  await rig.run('1m');
+  expect([rig.writes(), await rig.incidents()]).toEqual([[], []]);
+});
+
 it('follows a ring of owner references only so far', async () => {
   const rig = new Rig([restartPolicy()]);
   const ring = { apiVersion: 'example.com/v1', kind: 'Workflow', name: 'ring', uid: 'ring', controller: true };
@@ -152,4 +149,53 @@ it('follows a ring of owner references only so far', async () => {
   rig.cluster.pod('web', 'crash', { metadata: { ownerReferences: [ring] } });
   await rig.run('1m');
   expect((await rig.incident()).workload).toBe('Workflow/ring');
+});
+
+describe('a sole worker', () => {
+  const sole = (rig: Rig) => (rig.engine = new Engine(rig.options({ soleWorker: true })));
+
+  it('whose passes overlap on a group makes the one delete that its budget allows', async () => {
+    const rig = new Rig([restartPolicy({}, { groupBy: ['app'] })], { limits: { actionsPerHour: 1 } });
+    const engine = sole(rig);
+    rig.cluster.workload('Deployment', 'web', 'crash', { replicas: 3 });
+    rig.idle('1m');
+    const [, group] = await engine.locate(rig.hints()[0]!);
+    const write = rig.cluster.write.bind(rig.cluster);
+    rig.cluster.write = async (request) => {
+      rig.cluster.write = write;
+      await engine.pass(group!);
+      return write(request);
+    };
+    await engine.pass(group!);
+    expect(rig.cluster.writes).toHaveLength(1);
+    expect((await rig.incident()).attempts).toHaveLength(1);
+  });
+
+  it('waits for its own write that timed out, which may yet land', async () => {
+    const { rig } = due('Deployment', 3);
+    sole(rig);
+    const write = rig.cluster.write.bind(rig.cluster);
+    let land: () => unknown;
+    rig.cluster.write = async (request) => {
+      rig.cluster.write = write;
+      land = () => write(request);
+      throw new Error('timed out');
+    };
+    await rig.run('15s');
+    expect(rig.writes()).toEqual([]);
+    await land();
+    await rig.run('45s');
+    expect(rig.writes()).toHaveLength(1);
+  });
+
+  it('does not wait for the lease of the process before it', async () => {
+    const { rig } = due();
+    sole(rig);
+    const write = vi.spyOn(rig.cluster, 'write').mockRejectedValueOnce(new Error('killed'));
+    await rig.run('5s');
+    write.mockRestore();
+    sole(rig);
+    await rig.run('20s', 20_000);
+    expect(rig.writes()).toHaveLength(1);
+  });
 });

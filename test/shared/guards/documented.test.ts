@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { ACTIONS } from '../../../shared/model/action-traits.ts';
 import { HOLD_CODES } from '../../../shared/model/hold.ts';
-import { ACTIONS } from '../../../shared/model/policy.ts';
 
 const firstCells = (page: string) =>
   [...readFileSync(`docs/${page}`, 'utf8').matchAll(/^\| (`[^|]*`) \|/gm)].flatMap(([, cell]) =>
@@ -13,5 +13,5 @@ it('explains every reason code, and no other', () => {
 });
 
 it('describes every action, and no other', () => {
-  expect(firstCells('actions.md').sort()).toEqual([...ACTIONS].sort());
+  expect([...new Set(firstCells('actions.md'))].sort()).toEqual([...ACTIONS].sort());
 });

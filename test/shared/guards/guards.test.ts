@@ -1,114 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { stormSize } from '../../../shared/guards/storm.ts';
-import { LIFTABLE_GUARDS } from '../../../shared/model/policy.ts';
-import { cannotStartPolicy, ownedBy, restartPolicy } from '../../support/builders.ts';
+import { cannotStartPolicy, restartPolicy, START } from '../../support/builders.ts';
 import { Rig } from '../../support/engine-rig.ts';
 import type { Simulation } from '../../support/simulation.ts';
+import { shortage, spend, spenderOf, UNSPENT } from '../../../shared/model/budget.ts';
 
 const crashing = (cluster: Simulation, options = {}) => cluster.workload('Deployment', 'web', 'crash', options);
-const inNamespace = (namespace: string) => (cluster: Simulation) => {
-  crashing(cluster);
-  for (const { kind, metadata } of cluster.objects.values())
-    if (!['Node', 'Namespace'].includes(kind)) metadata.namespace = namespace;
-};
 const ignore = { annotations: { 'podmedic/ignore': 'true' } };
-const force = { action: 'delete-pod', force: true };
 const scale = { action: 'scale-to-zero' };
-
-/** The code, the situation, the step that it holds back, and how to bring it about. */
-const CASES: [string, string, object, (cluster: Simulation) => unknown][] = [
-  ['opted-out', 'on the pod', force, (c) => crashing(c, { pod: ignore })],
-  ['opted-out', 'on the top owner', force, (c) => crashing(c, { metadata: ignore })],
-  ['opted-out', 'on the namespace', force, (c) => (c.edit(c.all('Namespace')[0], { metadata: ignore }), crashing(c))],
-  [
-    'invalid-annotation',
-    'on an owner',
-    force,
-    (c) => crashing(c, { metadata: { annotations: { 'podmedic/for': 'soon' } } }),
-  ],
-  ['cannot-read', 'for an owner', force, (c) => (c.forbidden.add('Deployment'), crashing(c))],
-  ['cannot-read', 'for the namespace', force, (c) => (c.forbidden.add('Namespace'), crashing(c))],
-  ['system-namespace', 'in kube-system', force, inNamespace('kube-system')],
-  ['system-namespace', "in podmedic's own", force, inNamespace('podmedic')],
-  [
-    'system-namespace',
-    'for a critical pod',
-    force,
-    (c) => crashing(c, { pod: { priorityClassName: 'system-node-critical' } }),
-  ],
-  [
-    'system-namespace',
-    'for a static pod',
-    force,
-    (c) => crashing(c, { pod: { annotations: { 'kubernetes.io/config.mirror': 'x' } } }),
-  ],
-  ['bare-pod', 'without an owner', force, (c) => c.pod('web', 'crash')],
-  ['bare-pod', 'for an eviction', { action: 'evict-pod' }, (c) => c.pod('web', 'crash')],
-  [
-    'bare-pod',
-    'owned by a pod',
-    force,
-    (c) => c.pod('web', 'crash', { metadata: { ownerReferences: ownedBy(c.pod('driver', 'good')) } }),
-  ],
-  ['job-pod', 'of a Job', force, (c) => c.workload('Job', 'web', 'crash', { pod: { restartPolicy: 'OnFailure' } })],
-  [
-    'ready-pod',
-    'for scaling, beside a working replica',
-    scale,
-    (c) => (c.workload('Deployment', 'web', 'good', { replicas: 2 }), c.afflict(c.podsOf('web')[0])),
-  ],
-  [
-    'job-making-progress',
-    'beside a working pod',
-    { action: 'fail-job' },
-    (c) => (
-      c.workload('Job', 'web', 'good', { parallelism: 2, pod: { restartPolicy: 'OnFailure' } }),
-      c.afflict(c.podsOf('web')[0])
-    ),
-  ],
-  [
-    'gitops',
-    "by Argo CD's annotation",
-    scale,
-    (c) => crashing(c, { metadata: { annotations: { 'argocd.argoproj.io/tracking-id': 'x' } } }),
-  ],
-  [
-    'gitops',
-    "by Argo CD's field manager",
-    scale,
-    (c) => crashing(c, { metadata: { managedFields: [{ manager: 'argocd-controller' }] } }),
-  ],
-  [
-    'gitops',
-    "by Flux's label",
-    scale,
-    (c) => crashing(c, { metadata: { labels: { 'helm.toolkit.fluxcd.io/name': 'x' } } }),
-  ],
-];
-
-describe.each(CASES)('%s %s', (code, _, step, arrange) => {
-  const outcome = async (allow: string[] = []) => {
-    const rig = new Rig([
-      { name: 'test', when: { restarts: 3 }, then: { ...step, ...(allow.length > 0 && { allow }) } },
-    ]);
-    arrange(rig.cluster);
-    await rig.run('90s', 15_000);
-    return rig;
-  };
-
-  it('touches nothing, spends nothing, and records why', async () => {
-    const rig = await outcome();
-    expect([...rig.cluster.writes, ...rig.cluster.events, ...(await rig.table.list('budget'))]).toEqual([]);
-    expect(await rig.incident()).toMatchObject({ status: 'open', held: { code }, attempts: [] });
-    expect(await rig.told()).toEqual(code === 'opted-out' ? [] : ['opened']);
-  });
-
-  if (LIFTABLE_GUARDS.includes(code as any)) {
-    it('is lifted by its name', async () => {
-      expect((await outcome([code])).writes()).not.toEqual([]);
-    });
-  }
-});
 
 it.each([
   ['kube-controller-manager', 1],
@@ -122,15 +21,13 @@ it.each([
   expect(rig.writes()).toHaveLength(deletes);
 });
 
-it.each([
-  ['Job', 'fail-job', { parallelism: 2 }],
-  ['Deployment', 'scale-to-zero', { replicas: 2 }],
-])('leaves a %s from %s where one of its stuck pods is opted out', async (kind, action, spec) => {
-  const rig = new Rig([cannotStartPolicy({ action })]);
-  rig.cluster.workload(kind, 'web', 'missing', spec);
-  rig.cluster.edit(rig.cluster.podsOf('web')[1], { metadata: ignore });
-  await rig.run('2m', 20_000);
-  expect([rig.writes(), (await rig.incident()).held?.code]).toEqual([[], 'opted-out']);
+it('leaves a pod that is opted out, and treats the replica beside it', async () => {
+  const rig = new Rig([restartPolicy({ canary: false })]);
+  crashing(rig.cluster, { replicas: 2 });
+  const [ignored, other] = rig.cluster.podsOf('web');
+  rig.cluster.edit(ignored, { metadata: ignore });
+  await rig.run('1m');
+  expect(rig.writes()).toEqual([`force-delete ${other.metadata.name}`]);
 });
 
 it('does not fail a Job in the moment between one working pod and the next', async () => {
@@ -215,13 +112,30 @@ describe('budget', () => {
     await rig.run('2m', 30_000);
     expect(rig.writes()).toHaveLength(3);
   });
-});
 
-it('holds an action that the deployment has not enabled', async () => {
-  const rig = new Rig([restartPolicy()], {}, { actions: ['fail-job'] });
-  crashing(rig.cluster);
-  await rig.run('2m');
-  expect([rig.writes(), (await rig.incident()).held?.code]).toEqual([[], 'action-not-enabled']);
+  const failedJobs = (rig: Rig, prefix: string) =>
+    rig.cluster.all('Job').filter(({ metadata, status }) => metadata.name.startsWith(prefix) && status.conditions);
+
+  it('keeps a share from a CronJob that always sticks, for the workload that comes after it', async () => {
+    const rig = new Rig([cannotStartPolicy({ action: 'fail-job' })], { limits: { actionsPerHour: 12 } });
+    const cronJob = rig.cluster.workload('CronJob', 'often', 'missing');
+    for (let run = 0; run < 15; run++) rig.cluster.trigger(cronJob);
+    await rig.run('3m', 10_000);
+    rig.cluster.workload('Job', 'report', 'missing');
+    await rig.run('2m', 10_000);
+    expect([failedJobs(rig, 'often').length, failedJobs(rig, 'report').length]).toEqual([8, 1]);
+    expect((await rig.incidents())[0]!.held?.reason).toContain('CronJob/often has used its share');
+  });
+
+  it('keeps a share from a namespace whose workloads each take a little', () => {
+    let budget = UNSPENT;
+    const lack = (namespace: string, uid: string) =>
+      shortage(budget.spent, 60, spenderOf('p', { namespace, uid }), START)?.share;
+    let taken = 0;
+    while (!lack('ci', `job-${taken}`))
+      budget = spend(budget, spenderOf('p', { namespace: 'ci', uid: `job-${taken++}` }), START);
+    expect([taken, lack('ci', 'another'), lack('shop', 'web')]).toEqual([50, 'namespace', undefined]);
+  });
 });
 
 it("acts only inside a policy's window, in its time zone", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { CLUSTERS_PER_GROUP, groupEnvironment, parseGroupEnvironment } from '../../../shared/model/deployment.ts';
-import { ACTIONS } from '../../../shared/model/policy.ts';
+import { groupEnvironment, parseGroupEnvironment } from '../../../shared/deploy/group-environment.ts';
+import { ACTIONS } from '../../../shared/model/action-traits.ts';
+import { CLUSTERS_PER_GROUP } from '../../../shared/model/deployment.ts';
 
 const largest = {
   name: 'n'.repeat(40),

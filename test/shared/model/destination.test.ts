@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { notifyEnvironment, parseNotifyEnvironment } from '../../../shared/deploy/notify-function.ts';
 import { destinationsSchema, isDefault } from '../../../shared/model/destination.ts';
-import { notifyEnvironment, parseNotifyEnvironment } from '../../../shared/model/notify-function.ts';
+import { codeBlocks } from '../../support/code-blocks.ts';
 
 const slack = (name: string, more = {}) => ({ name, type: 'slack', secret: 'slack/ops', ...more }) as const;
 
@@ -46,6 +46,6 @@ it('reaches the notify function as the stack set it', () => {
 });
 
 it('accepts the sample in the docs', () => {
-  const sample = /```yaml\n([^`]*)```/.exec(readFileSync('docs/notices.md', 'utf8'))![1]!;
+  const [sample] = codeBlocks('docs/notices.md', 'yaml');
   expect(destinationsSchema.parse(parse(sample).destinations)).toHaveLength(3);
 });

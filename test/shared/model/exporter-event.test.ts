@@ -5,6 +5,7 @@ import { expect, it } from 'vitest';
 import { heartbeatEvent, troubleEvent } from '../../../exporter/events.ts';
 import { files } from '../../../scripts/generators/exporter-event.ts';
 import { readExporterEvent } from '../../../shared/model/exporter-event.ts';
+import { codeBlocks } from '../../support/code-blocks.ts';
 
 const PATH = 'schemas/exporter-event.schema.json';
 const published = readFileSync(PATH, 'utf8');
@@ -32,7 +33,7 @@ it('reads what this exporter sends, which fits the schema', () => {
 });
 
 it("reads the docs' example", () => {
-  const example = JSON.parse(/```json\n(.*?)```/s.exec(readFileSync('docs/exporter.md', 'utf8'))![1]);
+  const example = JSON.parse(codeBlocks('docs/exporter.md', 'json')[0]);
   expect([isValid(example), readExporterEvent(example).type]).toEqual([true, 'hint']);
 });
 

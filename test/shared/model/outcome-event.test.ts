@@ -4,6 +4,7 @@ import { expect, it } from 'vitest';
 import { files } from '../../../scripts/generators/outcome-event.ts';
 import { incidentNoticeSchema } from '../../../shared/model/notice.ts';
 import { OUTCOME_DETAIL_TYPES, outcomeEventOf } from '../../../shared/model/outcome-event.ts';
+import { codeBlocks } from '../../support/code-blocks.ts';
 import { aNotice } from '../../support/notices.ts';
 
 const PATH = 'schemas/outcome-event.schema.json';
@@ -28,5 +29,5 @@ it('is documented: each type, and an example that is valid', () => {
   for (const [type, detailType] of Object.entries(OUTCOME_DETAIL_TYPES)) {
     expect(docs).toContain(`| \`${detailType}\` | \`${type}\` |`);
   }
-  expect(isValid(JSON.parse(/```json\n([^`]*)```/.exec(docs)![1]!))).toBe(true);
+  expect(isValid(JSON.parse(codeBlocks('docs/events.md', 'json')[0]))).toBe(true);
 });

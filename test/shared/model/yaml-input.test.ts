@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import * as z from 'zod';
-import { decodeText, parseYaml } from '../../../shared/model/yaml-input.ts';
+import { decodeText } from '../../../shared/adapters/files/decode.ts';
+import { parseYaml } from '../../../shared/model/yaml-input.ts';
 import { problemsOf } from '../../support/policies.ts';
 
 const read = (text: string, schema: z.ZodType = z.unknown()) => parseYaml(text, 'f.yaml', schema);
@@ -14,10 +15,19 @@ describe('decodeText', () => {
     ['UTF-8 with a BOM', Buffer.from(`\ufeff${text}`)],
     ['UTF-16 LE with a BOM', utf16(`\ufeff${text}`)],
     ['UTF-16 BE with a BOM', utf16(`\ufeff${text}`).swap16()],
-    ['UTF-16 LE without one', utf16(text)],
-    ['UTF-16 BE without one', utf16(text).swap16()],
   ])('reads %s', (_, bytes) => {
     expect(decodeText(bytes)).toBe(text);
+  });
+
+  it('lets no text in a file choose its encoding', () => {
+    const page = '# <meta charset="windows-1252"> é';
+    expect(decodeText(Buffer.from(page))).toBe(page);
+  });
+
+  it('leaves UTF-16 with no mark to be refused with its fix', () => {
+    expect(() => parseYaml(decodeText(utf16(text)), 'a.yaml', z.unknown())).toThrow(
+      'no byte order mark; save it as YAML, in UTF-8',
+    );
   });
 });
 

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { SNS_FORMATS } from '../../../shared/model/destination.ts';
 import { type IncidentNotice, incidentNoticeSchema, noticeSchema } from '../../../shared/model/notice.ts';
 import type { Message } from '../../../shared/model/ports/destination.ts';
-import { messageReport } from '../../../shared/notices/message-report.ts';
+import { messageContent } from '../../../shared/notices/message-content.ts';
 import { bareSlackMessage, slackMessage } from '../../../shared/notices/slack.ts';
 import { snsMessage } from '../../../shared/notices/sns.ts';
 import { tidy } from '../../../shared/notices/tidy.ts';
@@ -13,7 +13,7 @@ import { aNotice, HOSTILE_LINES, LEAKS, NOTICE_TIME } from '../../support/notice
 const single = (notice: IncidentNotice): Message => ({ kind: 'notice', notice: tidy(notice), late: false });
 
 function expectValidAndInert(message: Message) {
-  const report = messageReport(message, NOTICE_TIME);
+  const report = messageContent(message, NOTICE_TIME);
   for (const payload of [slackMessage(report), bareSlackMessage(report)]) {
     expect(blockKitProblems(payload)).toEqual([]);
     expect(liveMarkup(payload)).toEqual([]);
@@ -43,7 +43,7 @@ describe('a log with mentions, backticks, links, secrets and a line of 1 MB', ()
   it('gives valid messages that ping nobody', () => expectValidAndInert(message));
 
   it('leaks nothing, and can still be read', () => {
-    const slack = JSON.stringify(slackMessage(messageReport(message, NOTICE_TIME)));
+    const slack = JSON.stringify(slackMessage(messageContent(message, NOTICE_TIME)));
     const bodies = [slack, ...SNS_FORMATS.map((format) => snsMessage(message, format, NOTICE_TIME).body)];
     for (const body of bodies) {
       for (const secret of Object.values(LEAKS)) expect(body).not.toContain(secret);
@@ -55,7 +55,7 @@ describe('a log with mentions, backticks, links, secrets and a line of 1 MB', ()
 
 it('leaves a command as it must be typed', () => {
   const command = `kubectl get pod web -o jsonpath='{.spec.containers[*].image}' && crane digest a@sha256:1 > out`;
-  const texts = textsOf(slackMessage(messageReport(single(aNotice('opened', 'web', { incident: { command } })), 0)));
+  const texts = textsOf(slackMessage(messageContent(single(aNotice('opened', 'web', { incident: { command } })), 0)));
   const shown = texts.map((text) => text.replaceAll('&gt;', '>').replaceAll('&amp;', '&'));
   expect(shown).toContain(`\`\`\`\n${command}\n\`\`\``);
 });

@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
+import { CATALOGUE } from '../../../shared/diagnosis/catalogue.ts';
 import { CAUSES, SYMPTOMS } from '../../../shared/model/diagnosis.ts';
 import { formatDuration } from '../../../shared/model/time.ts';
 import { builtInPolicies } from '../../../shared/policy/built-in.ts';
+import { findPolicy } from '../../../shared/policy/find-policy.ts';
 import { policyWarnings } from '../../../shared/policy/lint.ts';
-import { findPolicy } from '../../../shared/policy/match.ts';
 import { effectiveMode } from '../../../shared/policy/mode.ts';
 
 const set = builtInPolicies();
@@ -37,6 +38,13 @@ describe('the built-in policies', () => {
     ['Job', 'job-stalled', 'job-sidecar-running', 'notify at 10m'],
   ])('%s, %s, %s: %s', (kind, symptom, cause, expected) => {
     expect(treatment(kind, symptom, cause)).toBe(expected);
+  });
+
+  it('never restart a pod for a cause that a new pod cannot cure', () => {
+    const ofCrashes = CAUSES.slice(0, CAUSES.indexOf('image-not-found'));
+    const incurable = ofCrashes.filter((cause) => CATALOGUE[cause].newPodHelps === 'no');
+    expect(incurable).toContain('out-of-memory');
+    expect(incurable.filter((cause) => treatment('Deployment', 'crash-loop', cause).includes('delete'))).toEqual([]);
   });
 
   it('own all trouble, and never delete the pod of a Job', () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { MINUTE, SECOND } from '../../../shared/model/time.ts';
-import { readOverrides } from '../../../shared/policy/annotations.ts';
 import { dueness } from '../../../shared/policy/due.ts';
+import { readOverrides } from '../../../shared/policy/overrides.ts';
 import { onePolicy } from '../../support/policies.ts';
 
 const crash = { symptom: 'crash-loop', container: 'app', since: 0, restarts: 5, exitCode: 1, waiting: false } as const;

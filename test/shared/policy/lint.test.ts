@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { SYMPTOMS } from '../../../shared/model/diagnosis.ts';
+import { findPolicy } from '../../../shared/policy/find-policy.ts';
 import { actionsUsed, lintPolicies, policyWarnings } from '../../../shared/policy/lint.ts';
-import { findPolicy } from '../../../shared/policy/match.ts';
 import { onePolicy, policySet } from '../../support/policies.ts';
 
 const warnings = (...policies: object[]) => policyWarnings(policySet(policies));

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { CAUSES } from '../../../shared/model/diagnosis.ts';
 import { fitsCauses, SPLIT_FROM } from '../../../shared/policy/causes.ts';
-import { findPolicy, fitsMatch } from '../../../shared/policy/match.ts';
+import { findPolicy, fitsMatch } from '../../../shared/policy/find-policy.ts';
 import { effectiveMode, withFlags } from '../../../shared/policy/mode.ts';
 import { fitsPattern } from '../../../shared/policy/pattern.ts';
 import { onePolicy, policySet } from '../../support/policies.ts';

@@ -8,6 +8,7 @@ import { BUILT_IN_POLICIES_YAML } from '../../../shared/policy/built-in.ts';
 import { policyWarnings } from '../../../shared/policy/lint.ts';
 import { effectiveMode } from '../../../shared/policy/mode.ts';
 import { parsePolicies } from '../../../shared/policy/parse.ts';
+import { codeBlocks } from '../../support/code-blocks.ts';
 
 const read = (path: string) => readFileSync(path, 'utf8');
 const inFolder = (folder: string) => (existsSync(folder) ? readdirSync(folder).map((name) => `${folder}/${name}`) : []);
@@ -30,8 +31,8 @@ const examples = inFolder('examples/policies').map((path) => [path, read(path)])
 const inDocs = [...readdirSync('.'), ...inFolder('docs')]
   .filter((path) => path.endsWith('.md'))
   .flatMap((path) =>
-    [...read(path).matchAll(/^ *```ya?ml\n(.*?)^ *```/gms)].flatMap(([, sample], index) => {
-      const text = asPolicyFile(sample!);
+    codeBlocks(path, 'ya?ml').flatMap((sample, index) => {
+      const text = asPolicyFile(sample);
       return text === undefined ? [] : [[`${path}, sample ${index + 1}`, text]];
     }),
   );

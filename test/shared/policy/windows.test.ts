@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { iso, MINUTE } from '../../../shared/model/time.ts';
-import { inWindow, nextOpening } from '../../../shared/policy/windows.ts';
+import { inWindow, nextOpening } from '../../../shared/policy/in-window.ts';
 import { onePolicy } from '../../support/policies.ts';
 
 const windows = (...typed: object[]) => onePolicy({ windows: typed }).windows;

@@ -76,3 +76,14 @@ it('secretValuesOf finds literal secrets, but no setting, path or short value', 
   }).map(([name, value]) => ({ name, value }));
   expect(secretValuesOf([{ metadata, spec: { containers: [{ env }] } }])).toEqual(['long enough', 'hunter2']);
 });
+
+it.each([
+  'env:\n- name: DB_PASSWORD\n  value: hunter2\n',
+  '{"name":"DB_PASSWORD","value":"hunter2"}',
+  '{"settings":{"first":{"key":"dbPass","value":"hunter2"}}}',
+])('removes the value of a name and value pair from the annotation %j', (note) => {
+  const metadata = { name: 'web', namespace: 'shop', uid: '1', annotations: { 'example.com/note': note } };
+  expect(redactObject({ metadata }).metadata.annotations['example.com/note']).toBe(
+    note.replace('hunter2', '[redacted]'),
+  );
+});

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { oneLine, printable } from '../../../shared/redaction/printable.ts';
 import { redactText } from '../../../shared/redaction/text.ts';
+import { expectLinear } from '../../support/linear.ts';
 import { HOSTILE_UNITS, repeated } from '../diagnosis/hostile.ts';
 
 // Put together here, so that secret scanners do not take this file for a leak.
@@ -33,6 +34,29 @@ describe('redactText', () => {
     ['run --db-password § --verbose', 'hunter2'],
     ['mysql -u root -p§ shop', 'hunter2'],
     ['curl -u admin:§ https://example.com', 'hunter2'],
+    ['login failed with DBPASS=§', 'hunter2'],
+    ["{ user: 'app', dbPass: '§' }", 'hunter2'],
+    ['{"basicAuth":"§"}', 'app:hunter2'],
+    ['adminpwd=§ next', 'hunter2'],
+    ['rootpw: §', 'hunter2'],
+    ['run --dbpass § -v', 'hunter2'],
+    ["Command '['mysqldump', '--password', '§']' returned 2", 'two words'],
+    ['args: ["--api-key","§","--verbose"]', 'hunter2'],
+    ['{"msg":"[\\"--token\\", \\"§\\"]"}', 'hunter2'],
+    ["['mysql', '-u', 'app', '-p§', 'shop']", 'hunter2'],
+    ["['redis-cli', '-h', 'cache', '-a', '§']", 'hunter2'],
+    ["['curl', '-u', 'admin:§']", 'hunter2'],
+    ['jdbc:oracle:thin:scott/§@db:1521/app', 'ti@ger'],
+    ['jdbc:oracle:oci:scott/§@//db/app', 'tiger'],
+    ['sqlplus -S scott/§@db', 'tiger'],
+    ['env:\n- name: DB_PASSWORD\n  value: §\n- name: POOL\n  value: 5', 'hunter2'],
+    ['- name: "STRIPE_KEY"\r\n  value: "§"', 'two words'],
+    ['- name: API_TOKEN\n  value: §\n', '|\n    hunter2'],
+    ['- value: §\n  name: DB_PASSWORD', 'hunter2'],
+    ['bad env {"name":"DB_PASSWORD","value":"§"}', 'hunter2'],
+    ['bad env {"value": "§", "name": "API_TOKEN"}', 'hunter2'],
+    ['EnvVar{Name:DB_PASSWORD Value:§ ValueFrom:nil}', 'hunter2'],
+    ['<property name="db.password" value="§"/>', 'hunter2'],
     ['key §', AWS_KEY_ID],
     ['got § back', AWS_SECRET],
     ['got § back', ['ghp', 'a1'.repeat(18)].join('_')],
@@ -60,6 +84,10 @@ describe('redactText', () => {
     'commit 3fa81c0d12e113cb55afee5ea05970335416c07a',
     'at org.example.AbstractAutowireCapableBeanFactoryHelper.create',
     'missing bearer token',
+    'compass: north, lowpass=3, OLDPWD=/app, oauth: disabled',
+    "['mysql', '--password', '--verbose'] and ['--token']",
+    'jdbc:oracle:thin:@//db:1521/app',
+    '- name: POOL\n  value: 5\n- name: DB_PASSWORD\n  valueFrom: {}',
     "Cannot read '/var/lib/broker/.erlang.cookie': eacces",
     'open /data/session.cookie: permission denied',
     'cannot write /run/app/token: Read-only file system',
@@ -80,9 +108,11 @@ describe('redactText', () => {
     }
   });
 
-  // A pattern that takes quadratic time on a megabyte runs into the test's time-out.
-  it.each(HOSTILE_UNITS)('finds a key after a megabyte of %j', (unit) => {
-    expect(printable(redactText(`${repeated(unit, 1_000_000)}\n${AWS_KEY_ID}`))).not.toContain(AWS_KEY_ID);
+  it.each(HOSTILE_UNITS)('finds a key after any amount of %j, in linear time', (unit) => {
+    expectLinear(25_000, (size) => {
+      const text = `${repeated(unit, size)}\n${AWS_KEY_ID}`;
+      return () => expect(printable(redactText(text)).includes(AWS_KEY_ID)).toBe(false);
+    });
   });
 });
 

@@ -9,9 +9,11 @@ import { HOST } from './testbed.ts';
 const API_VERSIONS = {
   Pod: 'v1',
   Event: 'v1',
+  PersistentVolumeClaim: 'v1',
   ResourceQuota: 'v1',
   ServiceAccount: 'v1',
   Deployment: 'apps/v1',
+  ReplicaSet: 'apps/v1',
   StatefulSet: 'apps/v1',
   DaemonSet: 'apps/v1',
   Job: 'batch/v1',
@@ -95,9 +97,12 @@ export class Namespace {
     return auditedWrites().filter(({ namespace, resource }) => namespace === this.name && resource !== 'events');
   }
 
-  /** The same, as in `delete pods/web-1`. A write that met a conflict and was made again counts once. */
+  /**
+   * The same, as in `delete pods/web-1`.
+   * A write that met a conflict and was made again counts once, and one that only gives up fields not at all.
+   */
   changes() {
-    const writes = this.writes();
+    const writes = this.writes().filter(({ body }) => !body?.metadata?.managedFields);
     const wasRetried = (index: number) =>
       writes[index].status === 409 && writes.slice(index + 1).some(({ what }) => what === writes[index].what);
     return writes.filter((_, index) => !wasRetried(index)).map(({ what }) => what);

@@ -7,15 +7,15 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { openStateFolder } from '../../../shared/adapters/files/state-folder.ts';
 import { runRules } from '../../../shared/deploy/rbac.ts';
-import { ACTIONS } from '../../../shared/model/policy.ts';
+import { ACTIONS } from '../../../shared/model/action-traits.ts';
 import type { Table } from '../../../shared/model/ports/table.ts';
 import { CA_FILE, call, create, SERVER } from './api.ts';
 import { ROOT, testBedFolder } from './testbed.ts';
 
-const BIN = join(ROOT, 'dist/podmedic.mjs');
+export const BIN = join(ROOT, 'dist/podmedic.mjs');
 const RBAC = 'rbac.authorization.k8s.io';
 
-const environment = (more: object = {}) => ({
+export const environment = (more: object = {}) => ({
   PATH: process.env.PATH,
   HOME: testBedFolder(),
   KUBECONFIG: process.env.KUBECONFIG,

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { EXPORTER_NODE_FLAGS } from '../../../shared/model/exporter-runtime.ts';
+import { EXPORTER_NODE_FLAGS } from '../../../shared/deploy/exporter-runtime.ts';
 import type { FakeEventBridge } from './fake-event-bridge.ts';
 import { eventually } from './watching.ts';
 

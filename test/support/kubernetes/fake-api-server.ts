@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
-import type { Connection } from '../../../shared/adapters/kubernetes/connection.ts';
+import type { Connection } from '../../../shared/adapters/kubernetes/connect/connection.ts';
 
 export interface Seen {
   method: string;

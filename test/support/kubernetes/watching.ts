@@ -1,11 +1,11 @@
 import { onTestFinished, vi } from 'vitest';
-import type { Connection } from '../../../shared/adapters/kubernetes/connection.ts';
+import type { Connection } from '../../../shared/adapters/kubernetes/connect/connection.ts';
 import {
-  type Report,
+  type TroubleReport,
   type WatchOptions,
   type WatchStatus,
   watchTrouble,
-} from '../../../shared/adapters/kubernetes/watcher.ts';
+} from '../../../shared/adapters/kubernetes/watch/watcher.ts';
 
 export const eventually = <T>(check: () => T, timeout = 45_000) => vi.waitFor(check, { timeout, interval: 10 });
 
@@ -21,7 +21,7 @@ export function recordingLog() {
 /** A watcher that retries quickly, and stops when the test ends. */
 export function startWatching(connection: Connection, options: Partial<WatchOptions> = {}) {
   const stop = new AbortController();
-  const reports: Report[] = [];
+  const reports: TroubleReport[] = [];
   const log = recordingLog();
   let status: () => WatchStatus;
   let onSynced: () => void;

@@ -1,7 +1,6 @@
 // Kills this process right after it has put a file in place, which is how each step on disk ends.
 // CRASH_AFTER is `evidence`, `claim`, or a number of files, counted from the first piece of evidence.
-import { readFileSync, renameSync, writeSync } from 'node:fs';
-import fs from 'node:fs/promises';
+import fs, { readFileSync, writeSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 
 const point = process.env.CRASH_AFTER;
@@ -14,7 +13,8 @@ function isThePoint(path) {
   return files === Number(point);
 }
 
-fs.rename = async (from, to) => {
+const { renameSync } = fs;
+fs.renameSync = (from, to) => {
   renameSync(from, to);
   if (!isThePoint(to)) return;
   writeSync(2, `crashing after ${point}\n`);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { SqsWorkQueue } from '../../../../shared/adapters/aws/work-queue.ts';
+import { SqsWorkQueue } from '../../../../shared/adapters/aws/sqs-work-queue.ts';
 
 const messages = (count: number) =>
   Array.from(

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { openStateFolder } from '../../../../shared/adapters/files/state-folder.ts';
-import { budgets, healthyRevisions, outages } from '../../../../shared/engine/records.ts';
+import { budgets, healthyRevisions, outages } from '../../../../shared/engine/state/collections.ts';
 import { incidents, notices, pauses, workloads } from '../../../../shared/model/records.ts';
 
 it('opens every record and all evidence of format 1, whole', async () => {

@@ -54,6 +54,23 @@ it('loses no update between two writers, and shows each what the other wrote', a
   expect(await tables[0]!.due('workload', 1)).toEqual(['later', 'n']);
 });
 
+it('commits nothing for a writer that stalled, and whose lock another has taken and used', async () => {
+  const [dir, elsewhere] = [newDir(), newDir()];
+  const { table } = await open(dir);
+  await table.transact([put('n', 'first')]);
+  const { stamp } = (await table.get(key('n')))!;
+  cpSync(dir, elsewhere, { recursive: true });
+  await (await open(elsewhere)).table.transact([put('n', 'theirs', { expect: stamp })]);
+
+  // It is turned into text after its condition has been checked, which is when the other's commit lands.
+  let stalls = false;
+  const ours = { toJSON: () => (stalls && cpSync(elsewhere, dir, { recursive: true }), 'ours') };
+  const committed = table.transact([put('n', ours, { expect: stamp })]);
+  stalls = true;
+  expect(await committed).toBe(false);
+  expect(await contentOf(dir)).toEqual(['n=theirs']);
+});
+
 it('finishes a transaction whose writer died after committing it', async () => {
   const [dir, crashed] = [newDir(), newDir()];
   const { table } = await open(dir);

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { estimateSkew } from '../../../../shared/adapters/kubernetes/clock-skew.ts';
 import { KubernetesCluster } from '../../../../shared/adapters/kubernetes/cluster.ts';
+import { estimateSkew } from '../../../../shared/adapters/kubernetes/http/clock-skew.ts';
 import { ForbiddenError, UnavailableError } from '../../../../shared/model/errors.ts';
 import { MINUTE } from '../../../../shared/model/time.ts';
 import { FakeApiServer, type Intercept, reply, status } from '../../../support/kubernetes/fake-api-server.ts';
@@ -52,6 +52,9 @@ describe('reads', () => {
   it.each([
     [200, '<html>Sign in</html>'],
     [404, '<html>No route to this backend</html>'],
+    [404, '{"message":"no Route matched with those values"}'],
+    [404, '{"code":404,"status":"NOT_FOUND"}'],
+    [404, '404 page not found\n'],
   ])('do not take a %i from something else for an object that is gone', async (code, body) => {
     const { cluster } = await always(code, body);
     await expect(cluster.get('Pod', 'shop', 'web')).rejects.toThrow(/cluster prod/i);
@@ -148,8 +151,8 @@ describe('a write', () => {
     expect(await cluster.write(DELETE)).toEqual({ outcome: 'refused', message });
   });
 
-  it("does not take a proxy's 404 for a target that is gone", async () => {
-    const { cluster } = await always(404, 'default backend - 404');
+  it.each(['default backend - 404', '{"message":"Not Found"}'])("does not take a proxy's %s for gone", async (body) => {
+    const { cluster } = await always(404, body);
     await expect(cluster.write(DELETE)).rejects.toThrow(UnavailableError);
   });
 });

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { runExecPlugin } from '../../../../shared/adapters/kubernetes/exec-plugin.ts';
+import { runExecPlugin } from '../../../../shared/adapters/kubernetes/connect/exec-plugin.ts';
 
 it('tells a plugin what kubectl would about the cluster, and only if it asks', async () => {
   const echo = 'console.log(JSON.stringify({ status: { token: process.env.KUBERNETES_EXEC_INFO } }))';

@@ -1,8 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { MalformedError } from '../../../../shared/adapters/kubernetes/json-scan.ts';
-import { ListSplitter, MAX_OBJECT_LENGTH, WatchSplitter } from '../../../../shared/adapters/kubernetes/json-streams.ts';
-import { parseMembers } from '../../../../shared/adapters/kubernetes/objects.ts';
+import { MalformedError } from '../../../../shared/adapters/kubernetes/http/json-scan.ts';
+import {
+  ListSplitter,
+  MAX_OBJECT_LENGTH,
+  WatchSplitter,
+} from '../../../../shared/adapters/kubernetes/http/json-streams.ts';
+import { parseMembers } from '../../../../shared/adapters/kubernetes/http/parse-object.ts';
 import { realisticPod } from '../../../support/kubernetes/pods.ts';
 import { LONG_FORM } from '../../../support/long-form.ts';
 

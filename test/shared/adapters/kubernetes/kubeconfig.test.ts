@@ -9,9 +9,9 @@ import { delimiter, dirname, join } from 'node:path';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { KubernetesCluster } from '../../../../shared/adapters/kubernetes/cluster.ts';
-import { inClusterConnection } from '../../../../shared/adapters/kubernetes/in-cluster.ts';
-import { connect } from '../../../../shared/adapters/kubernetes/kubeconfig.ts';
-import { proxyFromEnvironment } from '../../../../shared/adapters/kubernetes/proxy.ts';
+import { inClusterConnection } from '../../../../shared/adapters/kubernetes/connect/in-cluster.ts';
+import { connect } from '../../../../shared/adapters/kubernetes/connect/kubeconfig.ts';
+import { proxyFromEnvironment } from '../../../../shared/adapters/kubernetes/connect/proxy.ts';
 import { UserError } from '../../../../shared/model/errors.ts';
 import { FakeApiServer, reply } from '../../../support/kubernetes/fake-api-server.ts';
 
@@ -41,15 +41,33 @@ async function open(cluster: object, user = {}) {
   return () => client.request({ path: '/version' });
 }
 
-function certificate(name: string) {
+function certificate(name: string, issuer?: string) {
   const [key, cert] = [join(folder, `${name}.key`), join(folder, `${name}.crt`)];
-  const subject = ['-subj', `/CN=${name}`, '-addext', 'subjectAltName=IP:127.0.0.1'];
-  execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject], {
+  const subject = ['-subj', `/CN=${name}`, '-addext', 'subjectAltName=IP:127.0.0.1,IP:::1'];
+  const signing = issuer ? ['-CA', join(folder, `${issuer}.crt`), '-CAkey', join(folder, `${issuer}.key`)] : [];
+  const files = ['-nodes', '-keyout', key, '-out', cert];
+  execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', ...files, ...subject, ...signing], {
     stdio: 'ignore',
   });
   return { key: readFileSync(key), cert: readFileSync(cert) };
 }
 const [first, second] = [certificate('first'), certificate('second')];
+const [, leaf] = [certificate('intermediate', 'first'), certificate('leaf', 'intermediate')];
+
+/** Whatever it is asked for, it connects to `api` on loopback. */
+async function tunnelTo(api: FakeApiServer) {
+  const tunnels: string[] = [];
+  const proxy = createServer().on('connect', (request, client) => {
+    tunnels.push(request.url!);
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    const upstream = dial(Number(new URL(api.url).port), '127.0.0.1');
+    for (const socket of [client, upstream]) socket.on('error', () => undefined);
+    client.pipe(upstream).pipe(client);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  return { tunnels, url: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+}
 
 describe('finding the cluster', () => {
   it('prefers --kubeconfig, then KUBECONFIG, then the home folder', async () => {
@@ -158,10 +176,40 @@ describe('credentials', () => {
     exec: { command: process.execPath, args: ['-e', script], env: [{ name: 'WHO', value: 'me' }] },
   });
 
-  it('come from a plugin, which runs once for many requests and again after a 401', async () => {
+  const failing = plugin('process.exit(1)');
+
+  it.each([{ token: 'abc' }, { username: 'me', password: 'abc' }, failing])('never go over http: %#', async (user) => {
     const api = await FakeApiServer.start();
+    const call = await open({ server: api.url }, user);
+    await call();
+    expect(api.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  });
+
+  it.each([{ 'client-certificate': 'second.crt', 'client-key': 'second.key' }, { username: 'me' }])(
+    'are not asked of a plugin that stands beside %j',
+    async (user) => {
+      const api = await FakeApiServer.start(first);
+      const call = await open({ server: api.url, 'certificate-authority': 'first.crt' }, { ...user, ...failing });
+      await call();
+      expect(api.requests).toHaveLength(1);
+    },
+  );
+
+  it('go to a server that an intermediate CA vouches for, and carry as-user-extra', async () => {
+    const api = await FakeApiServer.start(leaf);
+    const user = { as: 'me', 'as-user-extra': { 'acme.com/team': ['shop', 'cart'] } };
+    const call = await open({ server: api.url, 'certificate-authority': 'intermediate.crt' }, user);
+    await call();
+    expect(api.requests[0].headers['impersonate-extra-acme.com%2fteam']).toBe('shop, cart');
+    await expect((await open({ server: api.url, 'certificate-authority': 'second.crt' }))()).rejects.toThrow(
+      'certificate',
+    );
+  });
+
+  it('come from a plugin, which runs once for many requests and again after a 401', async () => {
+    const api = await FakeApiServer.start(first);
     const script = `console.log(JSON.stringify({ status: { token: [process.env.WHO, JSON.parse(process.env.KUBERNETES_EXEC_INFO).kind, process.pid].join() } }))`;
-    const call = await open({ server: api.url }, plugin(script));
+    const call = await open({ server: api.url, 'certificate-authority': 'first.crt' }, plugin(script));
     await Promise.all([call(), call(), call()]);
     api.intercept = (_, response) => reply(response, api.requests.length === 4 ? 401 : 200, {});
     expect((await call()).status).toBe(200);
@@ -189,19 +237,21 @@ describe('credentials', () => {
 });
 
 describe('through client-node', () => {
+  it('an IPv6 address is bracketed in CONNECT, and its certificate is still checked', async () => {
+    const api = await FakeApiServer.start(leaf);
+    const { tunnels, url } = await tunnelTo(api);
+    const cluster = { server: 'https://[::1]:6443', 'proxy-url': url, 'certificate-authority': 'intermediate.crt' };
+    const call = await open(cluster);
+    await call();
+    expect(tunnels).toEqual(['[::1]:6443']);
+    await expect((await open({ ...cluster, 'tls-server-name': 'other.invalid' }))()).rejects.toThrow('altnames');
+    expect(api.requests).toHaveLength(1);
+  });
+
   it('proxy-url tunnels, with the CA checked, and an auth-provider gives its token', async () => {
     const api = await FakeApiServer.start(first);
-    const tunnels: string[] = [];
-    const proxy = createServer().on('connect', (request, client) => {
-      tunnels.push(request.url!);
-      client.write('HTTP/1.1 200 OK\r\n\r\n');
-      const upstream = dial(Number(new URL(api.url).port), '127.0.0.1');
-      for (const socket of [client, upstream]) socket.on('error', () => undefined);
-      client.pipe(upstream).pipe(client);
-    });
-    await once(proxy.listen(0, '127.0.0.1'), 'listening');
-    onTestFinished(() => void proxy.close());
-    const cluster = { server: api.url, 'proxy-url': `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+    const { tunnels, url } = await tunnelTo(api);
+    const cluster = { server: api.url, 'proxy-url': url };
     const idToken = `e30.${Buffer.from('{"exp":99999999999}').toString('base64url')}.x`;
     const user = { 'auth-provider': { name: 'oidc', config: { 'id-token': idToken } } };
 

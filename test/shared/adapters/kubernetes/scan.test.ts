@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { scanPage } from '../../../../shared/adapters/kubernetes/scan.ts';
+import { scanPage } from '../../../../shared/adapters/kubernetes/watch/scan.ts';
 import { FakeApiServer } from '../../../support/kubernetes/fake-api-server.ts';
 import { crashingStatus, creatingStatus, realisticJob, realisticPod } from '../../../support/kubernetes/pods.ts';
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { membersOf } from '../../../../shared/adapters/kubernetes/json-scan.ts';
-import { asObject, parseObject } from '../../../../shared/adapters/kubernetes/objects.ts';
-import { isPlainlyHealthy } from '../../../../shared/adapters/kubernetes/shortcut.ts';
-import { troublesOf } from '../../../../shared/adapters/kubernetes/triage.ts';
+import { membersOf } from '../../../../shared/adapters/kubernetes/http/json-scan.ts';
+import { asObject, parseObject } from '../../../../shared/adapters/kubernetes/http/parse-object.ts';
+import { troublesOf } from '../../../../shared/adapters/kubernetes/watch/assess.ts';
+import { isPlainlyHealthy } from '../../../../shared/adapters/kubernetes/watch/shortcut.ts';
 import { DAY, iso, MINUTE } from '../../../../shared/model/time.ts';
 import { crashingStatus, healthyStatus, realisticJob, realisticPod } from '../../../support/kubernetes/pods.ts';
 import { LONG_FORM } from '../../../support/long-form.ts';

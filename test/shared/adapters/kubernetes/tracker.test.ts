@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { asObject } from '../../../../shared/adapters/kubernetes/objects.ts';
-import { Tracker } from '../../../../shared/adapters/kubernetes/tracker.ts';
+import { asObject } from '../../../../shared/adapters/kubernetes/http/parse-object.ts';
+import { Tracker } from '../../../../shared/adapters/kubernetes/watch/tracker.ts';
 import { iso, MINUTE, SECOND } from '../../../../shared/model/time.ts';
 import {
   crashingStatus,

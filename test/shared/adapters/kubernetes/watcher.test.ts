@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { cachedCredentials } from '../../../../shared/adapters/kubernetes/connection.ts';
+import { cachedCredentials } from '../../../../shared/adapters/kubernetes/connect/connection.ts';
 import { ForbiddenError, UnavailableError } from '../../../../shared/model/errors.ts';
 import { MINUTE } from '../../../../shared/model/time.ts';
 import { FakeApiServer, type Intercept, reply, status } from '../../../support/kubernetes/fake-api-server.ts';

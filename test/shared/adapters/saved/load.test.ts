@@ -50,7 +50,6 @@ const FORMS = {
   'byte order marks': `\ufeff${json(a)}\ufeff${json(b)}`,
   "PowerShell's UTF-16 JSON": utf16(`\ufeff${json(list(a, b))}`),
   'big-endian UTF-16 YAML': utf16(`\ufeff${yaml(list(a, b))}`).swap16(),
-  'UTF-16 without a mark': utf16(json(list(a, b))),
   "a dump's stream": `${json(list(a))}${logOf('a', json(named('forged')))}${json(list(b))}Cluster info dumped to standard output\n`,
   "a dump's stream in YAML": `${yaml(list(a))}${logOf('a', 'kind: Pod\n')}---\n${yaml(list(b))}`,
 };

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { checkSlack } from '../../../../shared/adapters/slack/check.ts';
-import { SlackDestination } from '../../../../shared/adapters/slack/destination.ts';
+import { SlackSender } from '../../../../shared/adapters/slack/destination.ts';
 import type { Message } from '../../../../shared/model/ports/destination.ts';
 import { FakeSlack, type Fault, FAULTS } from '../../../support/fake-slack.ts';
 import { aNotice, NOTICE_TIME } from '../../../support/notices.ts';
@@ -13,7 +13,7 @@ afterEach(() => slack.stop());
 function destination(by: 'webhook' | 'bot', timeout?: number) {
   const credential = by === 'bot' ? { token: slack.token, channel: '#ops' } : { webhook: slack.webhook() };
   const common = { name: 'ops', takes: 'default', apiUrl: slack.apiUrl, timeout } as const;
-  return new SlackDestination({ ...common, credential: () => credential, clock: () => NOTICE_TIME });
+  return new SlackSender({ ...common, credential: () => credential, clock: () => NOTICE_TIME });
 }
 const opened: Message = { kind: 'notice', notice: aNotice('opened', 'web'), late: false };
 

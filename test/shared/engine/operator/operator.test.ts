@@ -1,7 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import { ackIncident, retryIncident } from '../../../../shared/engine/operator/controls.ts';
 import { addPauses, awaitClaimedActions, pausesInForce } from '../../../../shared/engine/operator/pauses.ts';
-import { buildReport } from '../../../../shared/engine/operator/report.ts';
+import { statisticsOf } from '../../../../shared/engine/operator/statistics.ts';
 import { incidents } from '../../../../shared/model/records.ts';
 import { HOUR, iso, MINUTE } from '../../../../shared/model/time.ts';
 import { OPENED, record, recordedAttempt, recordedIncident, recordedWorkload } from '../../../support/history.ts';
@@ -101,14 +101,14 @@ describe('the report', () => {
     const states = ['helped', 'failed', 'failed', 'failed', 'moot', 'verifying'] as const;
     const attempts = [...states.map((state) => recordedAttempt({ state })), recordedAttempt({ action: 'notify' })];
     const figures = { taken: 6, helped: 1, failed: 3, helpRate: 0.25 };
-    expect(buildReport([recordedIncident({ attempts })]).total.actions).toEqual({
+    expect(statisticsOf([recordedIncident({ attempts })]).total.actions).toEqual({
       ...figures,
       byAction: { 'delete-pod': figures },
     });
   });
 
   it('counts an action under the cause that it was taken for', () => {
-    const { rows } = buildReport([recordedIncident({ cause: 'out-of-memory', attempts: [recordedAttempt()] })]);
+    const { rows } = statisticsOf([recordedIncident({ cause: 'out-of-memory', attempts: [recordedAttempt()] })]);
     expect(rows.map(({ cause, incidents, actions }) => [cause, incidents.total, actions.taken])).toEqual([
       ['app-error', 0, 1],
       ['out-of-memory', 1, 0],
@@ -116,7 +116,7 @@ describe('the report', () => {
   });
 
   it('times recovery from the start of the trouble, and only where pods ran again', () => {
-    const { total } = buildReport([
+    const { total } = statisticsOf([
       recordedIncident({ resolution: 'recovered', troubleSince: after(-1), resolvedAt: after(1) }),
       recordedIncident({ resolution: 'superseded', resolvedAt: after(4) }),
       recordedIncident({ resolution: 'contained', resolvedAt: after(90) }),
@@ -129,7 +129,7 @@ describe('the report', () => {
     const freeing = (fields: object) =>
       recordedAttempt({ startedAt: after(9), freed: { cpuMillis: 250, memoryBytes: 100 }, ...fields });
     const attempts = [freeing({}), freeing({}), freeing({ undoneAt: after(10) }), freeing({ startedAt: OPENED })];
-    expect(buildReport([recordedIncident({ attempts })], Date.parse(after(5))).total.freed).toEqual({
+    expect(statisticsOf([recordedIncident({ attempts })], Date.parse(after(5))).total.freed).toEqual({
       cpuMillis: 500,
       memoryBytes: 200,
     });

@@ -1,0 +1,9 @@
+import type { ClusterFlags } from '../options.ts';
+
+export interface DiagnoseOptions extends ClusterFlags {
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+  readonly selector?: string;
+  readonly now?: string;
+  readonly output: 'text' | 'json' | 'markdown';
+}

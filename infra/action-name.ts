@@ -1,0 +1,13 @@
+// Made by "npm run generate" from shared/model/action-traits.ts.
+
+/** What a policy can do. */
+export type ActionName =
+  | 'notify'
+  | 'delete-pod'
+  | 'evict-pod'
+  | 'fail-job'
+  | 'fail-pod'
+  | 'rollback'
+  | 'scale-to-zero'
+  | 'suspend-cronjob'
+  | 'remove-finalizers';

@@ -1,6 +1,0 @@
-import type { Connection } from './connection.ts';
-import { type ConnectOptions, locateCluster } from './locate.ts';
-
-/** The cluster that kubectl would use. It makes no request. */
-export const connect = (options: ConnectOptions): Promise<Connection> =>
-  locateCluster(options, () => import('./client-node.ts'));

@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { type ClusterSettings, clusterSettingsSchema, deploymentNameSchema } from '../model/deployment.ts';
+import { jsonText } from '../model/json-text.ts';
+import { parseFunctionEnvironment } from './function-environment.ts';
+
+/** What the remediate and sweep functions of one group are told. */
+export interface GroupSettings {
+  readonly name: string;
+  readonly tableName: string;
+  readonly bucketName: string;
+  readonly eventBusName: string;
+  readonly queueUrl: string;
+  readonly clusters: readonly ClusterSettings[];
+  /** From the start of one sweep of a cluster to the next. */
+  readonly sweepSeconds: number;
+  /** How long a finished incident is kept. */
+  readonly retentionDays: number;
+}
+
+export function groupEnvironment(settings: GroupSettings): Record<string, string> {
+  return {
+    PODMEDIC_NAME: settings.name,
+    PODMEDIC_TABLE: settings.tableName,
+    PODMEDIC_BUCKET: settings.bucketName,
+    PODMEDIC_EVENT_BUS: settings.eventBusName,
+    PODMEDIC_QUEUE_URL: settings.queueUrl,
+    PODMEDIC_CLUSTERS: JSON.stringify(settings.clusters),
+    PODMEDIC_SWEEP_SECONDS: String(settings.sweepSeconds),
+    PODMEDIC_RETENTION_DAYS: String(settings.retentionDays),
+  };
+}
+
+const groupEnvironmentSchema = z.object({
+  PODMEDIC_NAME: deploymentNameSchema,
+  PODMEDIC_TABLE: z.string().min(1),
+  PODMEDIC_BUCKET: z.string().min(1),
+  PODMEDIC_EVENT_BUS: z.string().min(1),
+  PODMEDIC_QUEUE_URL: z.string().min(1),
+  PODMEDIC_CLUSTERS: jsonText.pipe(z.array(clusterSettingsSchema).min(1)),
+  PODMEDIC_SWEEP_SECONDS: z.coerce.number().positive(),
+  PODMEDIC_RETENTION_DAYS: z.coerce.number().positive(),
+});
+
+export function parseGroupEnvironment(env: Readonly<Record<string, string | undefined>>): GroupSettings {
+  const data = parseFunctionEnvironment(groupEnvironmentSchema, env);
+  return {
+    name: data.PODMEDIC_NAME,
+    tableName: data.PODMEDIC_TABLE,
+    bucketName: data.PODMEDIC_BUCKET,
+    eventBusName: data.PODMEDIC_EVENT_BUS,
+    queueUrl: data.PODMEDIC_QUEUE_URL,
+    clusters: data.PODMEDIC_CLUSTERS,
+    sweepSeconds: data.PODMEDIC_SWEEP_SECONDS,
+    retentionDays: data.PODMEDIC_RETENTION_DAYS,
+  };
+}

@@ -1,0 +1,116 @@
+import { messageOf } from '../../model/errors.ts';
+import type { Evidence } from '../../model/evidence.ts';
+import { type Attempt, type Incident, isBackingOff } from '../../model/incident.ts';
+import { iso } from '../../model/time.ts';
+import type { DuePatient, Patient } from '../../model/view.ts';
+import { redactObject, secretValuesOf } from '../../redaction/object.ts';
+import { redactText } from '../../redaction/text.ts';
+import type { Decision, Treatment } from '../decide/decision.ts';
+import { compactTime, randomId } from '../ids.ts';
+import { attachEvidence, withdrawAttempt } from '../incident/attempt-transitions.ts';
+import { backOff, listEvidence } from '../incident/incident-transitions.ts';
+import type { Case } from '../incident/open-and-resolve.ts';
+import type { EngineOptions } from '../options.ts';
+import type { Round } from '../read/round.ts';
+import { eventWithoutOutput, objectWithoutOutput } from './without-output.ts';
+
+function gather({ view, patients, now }: Round, incident: Incident, patient: DuePatient, attempt?: Attempt): Evidence {
+  const touched = new Set(attempt?.related.map(({ uid }) => uid));
+  const isOther = ({ ref }: { ref: Patient['ref'] }): boolean => touched.has(ref.uid) && ref.uid !== patient.ref.uid;
+  const objects = [
+    patient.object,
+    ...patient.owners.map(({ object }) => object),
+    view.namespace,
+    ...view.members.filter(isOther).map(({ object }) => object),
+  ].filter((object) => object !== undefined);
+  const secrets = secretValuesOf(objects);
+  const redact = (log: string | undefined): string | undefined => log && redactText(log, secrets);
+  const observations = [patient, ...patients.filter(isOther)].map(({ observation }) => observation);
+  const withLogs = patient.policy.logs !== 'none';
+  const { symptom, cause, container, summary, since, restarts, exitCode, evidence } = patient.diagnosis;
+  return {
+    version: 1,
+    incident: incident.id,
+    cluster: incident.cluster,
+    savedAt: iso(now),
+    occasion: attempt?.action ?? 'opened',
+    diagnosis: {
+      symptom,
+      cause,
+      container,
+      summary,
+      since: iso(since),
+      restarts,
+      exitCode,
+      evidence: evidence.filter(({ source }) => withLogs || source !== 'log'),
+    },
+    objects: objects.map((object) => redactObject(withLogs ? object : objectWithoutOutput(object), secrets)),
+    events: observations
+      .flatMap(({ events }) => events)
+      .map((event) => redactObject(withLogs ? event : eventWithoutOutput(event), secrets)),
+    logs: observations.flatMap((observation) =>
+      'logs' in observation && withLogs
+        ? observation.logs.map(({ container: name, current, previous }) => ({
+            pod: observation.pod.metadata.name,
+            container: name,
+            current: redact(current),
+            previous: redact(previous),
+          }))
+        : [],
+    ),
+    notes: [
+      ...observations.flatMap(({ notes }) => notes),
+      ...(withLogs ? [] : [`Logs are left out: policy ${patient.policy.name} has "logs: none".`]),
+    ],
+  };
+}
+
+async function save(
+  options: EngineOptions,
+  round: Round,
+  incident: Incident,
+  patient: DuePatient,
+  attempt?: Attempt,
+): Promise<boolean> {
+  const key = `${incident.id}/${compactTime(round.now)}-${attempt?.id ?? randomId()}.json`;
+  try {
+    await options.evidence.save(key, gather(round, incident, patient, attempt));
+  } catch (error) {
+    const reason = `the evidence could not be saved, so nothing is done: ${messageOf(error)}`;
+    options.log.error(reason, { namespace: incident.namespace, workload: incident.workload, code: 'evidence-failed' });
+    if (!isBackingOff(incident, round.now)) backOff(round, incident, { code: 'evidence-failed', reason });
+    return false;
+  }
+  if (attempt) attachEvidence(attempt, key);
+  listEvidence(incident, key, round.now);
+  return true;
+}
+
+/**
+ * Saves evidence for each treatment, and for each incident that has none. Returns the treatments that may go ahead.
+ * This comes before the claim, so that nothing slow stands between the claim's check for a pause and the write.
+ */
+export async function saveEvidence(
+  options: EngineOptions,
+  round: Round,
+  cases: readonly Case[],
+  decisions: readonly Decision[],
+): Promise<Treatment[]> {
+  const treatments = decisions.filter((decision) => decision.outcome === 'act');
+  const lacking = cases.filter(
+    ({ incident }) =>
+      incident.evidence.length === 0 &&
+      !treatments.some((treatment) => treatment.incident === incident) &&
+      !isBackingOff(incident, round.now),
+  );
+  const [saved] = await Promise.all([
+    Promise.all(treatments.map(({ incident, patient, attempt }) => save(options, round, incident, patient, attempt))),
+    Promise.all(
+      lacking.flatMap(({ incident, due: [patient] }) => (patient ? [save(options, round, incident, patient)] : [])),
+    ),
+  ]);
+  for (const { incident, attempt } of treatments.filter((_, index) => !saved[index])) {
+    withdrawAttempt(incident, attempt);
+  }
+  return treatments.filter((_, index) => saved[index]);
+}

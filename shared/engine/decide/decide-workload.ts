@@ -1,0 +1,33 @@
+import { hasCaughtUp } from '../../model/kubernetes/rollout.ts';
+import { followChanges } from '../incident/follow-changes.ts';
+import { advanceIncidents, type Case } from '../incident/open-and-resolve.ts';
+import { recordDecisions } from '../incident/record-decisions.ts';
+import type { ReadOptions } from '../options.ts';
+import type { Round } from '../read/round.ts';
+import { chooseSteps } from './choose-steps.ts';
+import { readClusterState } from './cluster-state.ts';
+import type { Decision } from './decision.ts';
+import { markOutage } from './outage-marks.ts';
+
+export interface WorkloadDecision {
+  readonly cases: readonly Case[];
+  readonly decisions: readonly Decision[];
+  readonly storm: number | undefined;
+}
+
+/** All that a pass decides, in memory. A real pass, a dry run, `why` and `policies test` differ only after this. */
+export async function decideWorkload(options: ReadOptions, round: Round): Promise<WorkloadDecision> {
+  const { top, currentRevision, deleted } = round.view;
+  const { workload } = round.state;
+  if (deleted || (top && hasCaughtUp(top) && workload.rolledBackTo !== currentRevision))
+    workload.rolledBackTo = undefined;
+  if (deleted) workload.undone = [];
+
+  followChanges(round);
+  markOutage(round);
+  const cases = advanceIncidents(round);
+  const clusterState = await readClusterState(options, round);
+  const decisions = chooseSteps(cases, round, clusterState);
+  recordDecisions(round, decisions);
+  return { cases, decisions, storm: clusterState.gates.storm };
+}

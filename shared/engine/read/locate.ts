@@ -1,0 +1,43 @@
+import type { Hint } from '../../model/hint.ts';
+import type { Scope } from '../../model/incident.ts';
+import { type KubeObject, refOf } from '../../model/kubernetes/meta.ts';
+import { workloads } from '../../model/records.ts';
+import { clusterPrefix, workloadId } from '../../model/workload.ts';
+import { fitsMatch } from '../../policy/find-policy.ts';
+import type { ReadOptions } from '../options.ts';
+import { groupOf } from './groups.ts';
+import { matchTargetOf } from './match-policy.ts';
+import { isGoing, OwnerReader, scopeOf } from './owners.ts';
+
+/** The scopes in which an object could be treated: its top owner's, and any group that a policy may put it in. */
+export async function scopesOf(options: ReadOptions, object: KubeObject, reader: OwnerReader): Promise<Scope[]> {
+  const [owners, { policies }] = await Promise.all([reader.chainOf(object), options.policies()]);
+  const target = matchTargetOf({ ref: refOf(object), object, owners }, options.cluster.name);
+  const groups = policies.flatMap((policy) => (fitsMatch(policy.match, target) ? (groupOf(policy, object) ?? []) : []));
+  return [scopeOf(object, owners), ...groups];
+}
+
+/** The workloads that a hint gives reason to look at. */
+export async function locate(options: ReadOptions, { kind, namespace, name, uid, owner }: Hint): Promise<Scope[]> {
+  const { cluster, table } = options;
+  const reader = new OwnerReader(cluster.api);
+  const object = await cluster.api.get(kind, namespace, name);
+  if (object) return scopesOf(options, object, reader);
+
+  // It is gone, and only the hint says whose it was. That is trusted no further than to choose where to look.
+  const chain = await reader.chainOf({ metadata: { namespace, name, uid: '', ownerReferences: owner && [owner] } });
+  const top = chain.at(-1);
+  const known = top?.object
+    ? [scopeOf(top.object, chain)]
+    : [(await workloads.get(table, workloadId(cluster.name, top?.ref ?? { namespace, uid: uid ?? '' })))?.data.scope];
+
+  // With its ReplicaSet or Job gone too, only its name is left, which starts with that of its Deployment or CronJob.
+  const isOrphan = top !== undefined && !top.object && isGoing(top) && known[0] === undefined;
+  const hasGroups = (await options.policies()).policies.some(({ groupBy }) => groupBy.length > 0);
+  const stored =
+    isOrphan || hasGroups ? await workloads.list(table, `${clusterPrefix(cluster.name)}${namespace}/`) : [];
+  const guessed = stored
+    .map(({ data }) => data.scope)
+    .filter((scope) => scope.groupLabels !== undefined || (isOrphan && name.startsWith(scope.name.slice(0, 40))));
+  return [...known, ...guessed].filter((scope) => scope !== undefined);
+}

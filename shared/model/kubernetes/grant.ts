@@ -1,0 +1,11 @@
+/** One thing that RBAC allows. */
+export interface Grant {
+  readonly group: '' | 'apps' | 'batch' | 'policy';
+  readonly resource: string;
+  readonly verb: 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
+}
+
+export const may = (verb: Grant['verb'], group: Grant['group'], ...resources: string[]): Grant[] =>
+  resources.map((resource) => ({ group, resource, verb }));
+
+export const describeGrant = ({ verb, resource }: Grant): string => `${verb} ${resource}`;

@@ -1,0 +1,25 @@
+// What a message says, before any one medium's markup. Every text in it may come from a cluster.
+export interface Content {
+  readonly tone: 'trouble' | 'action' | 'alarm' | 'good';
+  /** podmedic's own words, as in "Gave up". */
+  readonly headline: string;
+  /** What it is about, as in "Deployment/web in shop on prod (out-of-memory)". */
+  readonly subject: string;
+  readonly parts: readonly Part[];
+  readonly footer: string;
+}
+
+/** `verbatim` is set in a fixed font: evidence, or a command to copy. */
+export interface Part {
+  readonly style: 'prose' | 'verbatim';
+  readonly lines: readonly string[];
+}
+
+export function part(style: Part['style'], ...lines: (string | false | undefined)[]): Part[] {
+  const present = lines.filter((line): line is string => typeof line === 'string' && line !== '');
+  return present.length > 0 ? [{ style, lines: present }] : [];
+}
+
+export const titleOf = ({ headline, subject }: Content): string => `${headline}: ${subject}`;
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,0 +1,123 @@
+// The words for one notice.
+import type { IncidentNotice, Notice } from '../model/notice.ts';
+import { formatDuration, MINUTE } from '../model/time.ts';
+import { oneLine } from '../redaction/printable.ts';
+import { type Content, part, type Part } from './content.ts';
+
+type Summary = IncidentNotice['incident'];
+type Heading = Pick<Content, 'tone' | 'headline'>;
+
+const EVIDENCE = { lines: 6, width: 300 };
+const ACTIONS_SHOWN = 5;
+/** A notice that is older than this when it goes out says so. */
+const DELAY_WORTH_TELLING = 2 * MINUTE;
+
+const HEADINGS: Record<IncidentNotice['type'], Heading> = {
+  opened: { tone: 'trouble', headline: 'Stuck' },
+  reopened: { tone: 'trouble', headline: 'Stuck again' },
+  'would-act': { tone: 'trouble', headline: 'Stuck (dry-run)' },
+  acted: { tone: 'action', headline: 'Acted' },
+  held: { tone: 'trouble', headline: 'Held back' },
+  'gave-up': { tone: 'alarm', headline: 'Gave up' },
+  resolved: { tone: 'good', headline: 'Resolved' },
+  reminder: { tone: 'trouble', headline: 'Still stuck' },
+};
+
+const RESOLUTIONS: Record<NonNullable<Summary['resolution']>, string> = {
+  recovered: 'It recovered',
+  superseded: 'A new revision replaced it',
+  deleted: 'It was deleted',
+  contained: 'It was contained',
+};
+
+/** These are worth more than a short reply in a thread that may be hours old. */
+export const NEEDS_A_PERSON: ReadonlySet<Notice['type']> = new Set(['gave-up', 'reopened', 'reminder']);
+
+interface Circumstances {
+  readonly now: number;
+  /** Newer news of the incident has gone out already. */
+  readonly late?: boolean;
+  /** It goes under the incident's first message, which has the evidence. */
+  readonly inThread?: boolean;
+}
+
+export function noticeContent(notice: Notice, { now, late = false, inThread = false }: Circumstances): Content {
+  if (!('incident' in notice)) return policiesRejected(notice.message);
+  const { type, incident } = notice;
+  const age = now - Date.parse(notice.at);
+  const delay = part(
+    'prose',
+    late && 'This arrived out of order: the last message about this incident is newer.',
+    age > DELAY_WORTH_TELLING && `Delayed: this happened ${formatDuration(age)} ago.`,
+  );
+  const brief = type === 'resolved' || (inThread && !NEEDS_A_PERSON.has(type));
+  const parts = brief ? part('prose', ...progress(notice)) : whole(notice);
+  return { ...HEADINGS[type], subject: subjectOf(incident), parts: [...delay, ...parts], footer: footerOf(incident) };
+}
+
+/** The incident as it stands, for its first message. */
+export function stateContent(notice: IncidentNotice): Content {
+  const { incident } = notice;
+  const heading = HEADINGS[incident.status === 'open' ? 'opened' : incident.status];
+  return { ...heading, subject: subjectOf(incident), parts: whole(notice), footer: footerOf(incident) };
+}
+
+function whole(notice: IncidentNotice): Part[] {
+  const { summary, advice, command, affected, status, resolution } = notice.incident;
+  const evidence = notice.lines
+    .slice(0, EVIDENCE.lines)
+    .map(({ source, text }) => `${source}: ${oneLine(text, EVIDENCE.width)}`);
+  const needsAttention = status !== 'resolved' || resolution === 'contained';
+  return [
+    ...part('prose', affected > 1 ? `${summary} (${affected} affected)` : summary),
+    ...part('verbatim', ...evidence),
+    ...part('prose', ...progress(notice), needsAttention && advice !== '' && `Next: ${advice}`),
+    ...part('verbatim', needsAttention && command),
+  ];
+}
+
+/** What podmedic did, would do or will not do. */
+function progress({ type, at, incident, actions }: IncidentNotice): string[] {
+  const { status, resolution, held, wouldDo, openedAt, resolvedAt, id } = incident;
+  const lasted = formatDuration(Date.parse(resolvedAt ?? at) - Date.parse(openedAt));
+  const lines: string[] = [];
+  if (type === 'reminder') lines.push(`Open for ${lasted}. To quiet it: podmedic incidents ack ${id} --for 4h`);
+  if (actions.length > 0) {
+    const shown = actions.slice(0, ACTIONS_SHOWN).map(({ description }) => description);
+    const more = actions.length - shown.length;
+    lines.push(`Done: ${shown.join('; ')}${more > 0 ? `; and ${more} more` : ''}.`);
+  }
+  if (status === 'resolved') {
+    lines.push(`${resolution ? RESOLUTIONS[resolution] : 'It ended'} after ${lasted}.`);
+    if (resolution === 'contained') lines.push('It no longer runs, and its cause is not fixed.');
+    return lines;
+  }
+  if (wouldDo !== undefined) lines.push(`Dry-run, so nothing was changed. podmedic would ${wouldDo}.`);
+  if (status === 'gave-up') {
+    lines.push(
+      `What podmedic tried did not help, and it has stopped. To let it try again: podmedic incidents retry ${id}`,
+    );
+  } else if (held && (type === 'held' || actions.length === 0)) {
+    lines.push(`Not acting (${held.code}): ${held.reason}`);
+  }
+  if (type === 'opened' && lines.length === 0) lines.push('podmedic has changed nothing so far.');
+  return lines;
+}
+
+const subjectOf = ({ workload, namespace, cluster, cause }: Summary): string =>
+  `${workload} in ${namespace} on ${cluster} (${cause})`;
+
+const footerOf = ({ id, policy }: Summary): string => `Policy ${policy} · podmedic incidents show ${id}`;
+
+function policiesRejected(message: string): Content {
+  const problems = message.split('\n').filter((line) => line.trim() !== '');
+  const shown = problems.slice(0, EVIDENCE.lines).map((line) => oneLine(line, EVIDENCE.width));
+  const more = problems.length - shown.length;
+  return {
+    tone: 'alarm',
+    headline: 'Policies rejected',
+    subject: 'the latest edit is not in force',
+    parts: part('verbatim', ...shown, more > 0 && `and ${more} more lines`),
+    footer: 'To see every problem: podmedic policies validate FILE',
+  };
+}
