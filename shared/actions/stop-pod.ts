@@ -1,5 +1,5 @@
 // Failing a pod while keeping it, for fail-pod and fail-job.
-import { workingSince } from '../diagnosis/work.ts';
+import { workingSince, workSucceededAt } from '../diagnosis/work.ts';
 import { ANNOTATIONS } from '../model/annotations.ts';
 import type { Hold } from '../model/hold.ts';
 import { conditionOf, type KubeObject, refOf } from '../model/kubernetes/meta.ts';
@@ -83,7 +83,8 @@ export function startedWorkAt(pod: Pod, moment: Moment): number | undefined {
 
 export function nothingToFail({ pod, ref, diagnosis }: Patient): Hold | undefined {
   if (pod && isFinished(pod)) return notApplicable(`${ref.name} has already finished; delete-pod would clear it`);
-  if (diagnosis.cause !== 'job-sidecar-running' || (diagnosis.exitCode ?? 0) !== 0) return undefined;
+  const isHeldOpen = diagnosis.cause === 'job-sidecar-running' && (diagnosis.exitCode ?? 0) === 0;
+  if (!isHeldOpen && (!pod || workSucceededAt(pod) === undefined)) return undefined;
   return {
     code: 'work-succeeded',
     reason: `the work in ${ref.name} succeeded, so it must not be marked as failed; make the sidecar exit with it`,

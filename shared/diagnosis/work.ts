@@ -2,7 +2,7 @@
 // asks this instead.
 import type { Diagnosis, PodObservation, Work } from '../model/diagnosis.ts';
 import { isFinished, type Pod } from '../model/kubernetes/pod.ts';
-import { SECOND } from '../model/time.ts';
+import { MINUTE, SECOND } from '../model/time.ts';
 import {
   containersOf,
   isBatch,
@@ -18,6 +18,8 @@ import { heldOpenBySidecars, workersOf } from './sidecars.ts';
 
 /** By so much must a service outlast its last run before this run is taken for more than another turn of the loop. */
 const OUTLASTS_LAST_RUN = 30 * SECOND;
+/** What the kubelet may need, beyond the grace period of the sidecars, to end a pod whose work is done. */
+const WINDS_DOWN = MINUTE;
 const ORDINARY_WAITS = ['ContainerCreating', 'PodInitializing'];
 
 export const PULLING: Work = { stage: 'starting', what: 'an image is being pulled' };
@@ -31,6 +33,18 @@ function isAtWork(pod: Pod, container: PodContainer, now: number): boolean {
   return now - (timeOf(running.startedAt) ?? now) >= lastRun + OUTLASTS_LAST_RUN;
 }
 
+/** When the work of a batch pod succeeded. The pod runs on for as long as any sidecar does. */
+export function workSucceededAt(pod: Pod): number | undefined {
+  const exits = workersOf(pod, containersOf(pod)).map(({ status }) => status.state?.terminated);
+  if (!isBatch(pod) || !exits.every((exit) => exit?.exitCode === 0)) return undefined;
+  return latest(...exits.map((exit) => timeOf(exit?.finishedAt)));
+}
+
+function isWindingDown(pod: Pod, now: number): boolean {
+  const grace = (pod.spec?.terminationGracePeriodSeconds ?? 30) * SECOND;
+  return now < (workSucceededAt(pod) ?? -Infinity) + grace + WINDS_DOWN;
+}
+
 /** What status alone shows. A pod that has been told to stop has no work left to protect. */
 export function workByStatus(pod: Pod, now: number): Work | undefined {
   if (isFinished(pod) || pod.metadata.deletionTimestamp !== undefined) return undefined;
@@ -38,6 +52,7 @@ export function workByStatus(pod: Pod, now: number): Work | undefined {
   const init = containers.find((container) => container.role === 'init' && isAtWork(pod, container, now));
   if (init) return { stage: 'starting', what: `init container ${init.name} is running` };
   if (heldOpenBySidecars(pod, containers, now)) return undefined;
+  if (isWindingDown(pod, now)) return { stage: 'running', what: 'its work has succeeded, and it is about to end' };
 
   const working = workersOf(pod, containers).filter((container) => isAtWork(pod, container, now));
   const chosen = working.find(({ status }) => status.ready) ?? working[0];
@@ -78,10 +93,10 @@ export function debuggerIn({ spec, status }: Pod): string | undefined {
   });
 }
 
-/** When the pod's work last started, if it is at work now. */
+/** When the pod's work last started or succeeded, if it is at work now. */
 export function workingSince(pod: Pod, now: number): number | undefined {
   if (!workByStatus(pod, now)) return undefined;
   const containers = containersOf(pod);
   const own = [...containers.filter(({ role }) => role === 'init'), ...workersOf(pod, containers)];
-  return latest(...own.map(({ status }) => timeOf(status.state?.running?.startedAt)));
+  return latest(workSucceededAt(pod), ...own.map(({ status }) => timeOf(status.state?.running?.startedAt)));
 }

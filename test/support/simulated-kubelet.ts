@@ -25,6 +25,8 @@ function containerStatus({ as, since }: Behaviour, now: number): object {
   if (as === 'missing') return waiting('ErrImagePull', 'failed to resolve reference "missing:1": missing:1: not found');
   if (as === 'pulling') return waiting('ContainerCreating');
   const state = { running: { startedAt: timestamp(since) } };
+  if (as === 'done')
+    return { state: { terminated: { reason: 'Completed', exitCode: 0, finishedAt: timestamp(since) } } };
   if (as === 'unready') return { state };
   if (as === 'retried') return { state, ready: true, restartCount: 5, lastState: crashedAt(since) };
   if (!LOGS[as]) return { state, ready: true };

@@ -83,3 +83,30 @@ it('finds the one curable pod behind forty whose cause the policy leaves out', a
   await rig.run('3m', 20_000);
   expect(rig.writes()).toEqual([`force-delete ${curable.metadata.name}`]);
 });
+
+describe('work that has succeeded beside a crashing sidecar', () => {
+  const FAIL_JOB = { action: 'fail-job', force: undefined };
+
+  it.each([{ nativeSidecar: 'crash' }, { sidecar: 'crash', restartPolicy: 'OnFailure' }])(
+    'is never marked as failed, however long its pod takes to end (%j)',
+    async (pod) => {
+      const rig = new Rig([restartPolicy(FAIL_JOB)]);
+      rig.cluster.workload('Job', 'migrate', 'good', { pod });
+      await rig.run('2m');
+      rig.cluster.afflict(rig.cluster.podsOf('migrate')[0], 'done');
+      await rig.run('10m');
+      expect(rig.writes()).toEqual([]);
+      expect((await rig.incident()).held?.code).toBe('work-succeeded');
+    },
+  );
+
+  it('does not get its CronJob suspended while the pod ends', async () => {
+    const rig = new Rig([restartPolicy({ action: 'suspend-cronjob', force: undefined })]);
+    rig.cluster.trigger(rig.cluster.workload('CronJob', 'nightly', 'good', { pod: { nativeSidecar: 'crash' } }));
+    await rig.run('2m');
+    rig.cluster.afflict(rig.cluster.podsOf('nightly')[0], 'done');
+    await rig.run('30s');
+    expect(rig.writes()).toEqual([]);
+    expect((await rig.incident()).held?.code).toBe('still-working');
+  });
+});
