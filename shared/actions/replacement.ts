@@ -2,18 +2,16 @@
 // that existed at the time of the action, which compares the cluster's clock only with itself.
 import type { Attempt } from '../model/incident.ts';
 import { builtInKind } from '../model/kubernetes/kinds.ts';
-import { ownerOf } from '../model/kubernetes/meta.ts';
-import { instantOf } from '../model/time.ts';
+import { createdAt, ownerOf } from '../model/kubernetes/meta.ts';
 import { isLive, type Member, type WorkloadView } from '../model/view.ts';
 
 type Replacement = NonNullable<Attempt['replacement']>;
 
-const createdAt = ({ object }: Member): number => instantOf(object.metadata.creationTimestamp) ?? 0;
 const shortUid = ({ ref }: Member): string => ref.uid.slice(-12);
 
 export function podsFromNowOn({ members }: WorkloadView): Replacement {
-  const after = members.reduce((newest, member) => Math.max(newest, createdAt(member)), 0);
-  return { after, known: members.filter((member) => createdAt(member) === after).map(shortUid) };
+  const after = members.reduce((newest, member) => Math.max(newest, createdAt(member.object)), 0);
+  return { after, known: members.filter((member) => createdAt(member.object) === after).map(shortUid) };
 }
 
 /** Whether removing the pod makes a controller create another. */
@@ -36,7 +34,7 @@ export function replacementFor(member: Member, view: WorkloadView): Replacement 
 }
 
 export function couldReplace(member: Member, { after, known, name, node, revision }: Replacement): boolean {
-  const created = createdAt(member);
+  const created = createdAt(member.object);
   return (
     member.pod !== undefined &&
     (created > after || (created === after && !known.includes(shortUid(member)))) &&

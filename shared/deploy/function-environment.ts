@@ -1,10 +1,8 @@
 import type * as z from 'zod';
+import type { Environment } from '../model/environment.ts';
 import { UserError } from '../model/errors.ts';
 
-export function parseFunctionEnvironment<T>(
-  schema: z.ZodType<T>,
-  env: Readonly<Record<string, string | undefined>>,
-): T {
+export function parseFunctionEnvironment<T>(schema: z.ZodType<T>, env: Environment): T {
   const result = schema.safeParse(env);
   if (result.success) return result.data;
   const problems = result.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ');

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type ClusterSettings, clusterSettingsSchema, deploymentNameSchema } from '../model/deployment.ts';
+import type { Environment } from '../model/environment.ts';
 import { jsonText } from '../model/json-text.ts';
 import { parseFunctionEnvironment } from './function-environment.ts';
 
@@ -41,7 +42,7 @@ const groupEnvironmentSchema = z.object({
   PODMEDIC_RETENTION_DAYS: z.coerce.number().positive(),
 });
 
-export function parseGroupEnvironment(env: Readonly<Record<string, string | undefined>>): GroupSettings {
+export function parseGroupEnvironment(env: Environment): GroupSettings {
   const data = parseFunctionEnvironment(groupEnvironmentSchema, env);
   return {
     name: data.PODMEDIC_NAME,

@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { deploymentNameSchema } from '../model/deployment.ts';
 import { type DestinationConfig, destinationsSchema } from '../model/destination.ts';
+import type { Environment } from '../model/environment.ts';
 import { jsonText } from '../model/json-text.ts';
 import { parseFunctionEnvironment } from './function-environment.ts';
 import type { Access } from './iam-access.ts';
@@ -34,9 +35,7 @@ const environmentSchema = z.object({
   PODMEDIC_SLACK_API_URL: z.url().optional(),
 });
 
-export function parseNotifyEnvironment(
-  env: Readonly<Record<string, string | undefined>>,
-): NotifySettings & { readonly slackApiUrl?: string } {
+export function parseNotifyEnvironment(env: Environment): NotifySettings & { readonly slackApiUrl?: string } {
   const data = parseFunctionEnvironment(environmentSchema, env);
   return {
     name: data.PODMEDIC_NAME,

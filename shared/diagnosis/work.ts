@@ -1,7 +1,7 @@
 // What still works in a pod. Trouble says what is wrong with one container; every guard against stopping good work
 // asks this instead.
 import type { Diagnosis, PodObservation, Work } from '../model/diagnosis.ts';
-import { isFinished, type Pod } from '../model/kubernetes/pod.ts';
+import { gracePeriodOf, isActive, type Pod } from '../model/kubernetes/pod.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import {
   containersOf,
@@ -41,13 +41,12 @@ export function workSucceededAt(pod: Pod): number | undefined {
 }
 
 function isWindingDown(pod: Pod, now: number): boolean {
-  const grace = (pod.spec?.terminationGracePeriodSeconds ?? 30) * SECOND;
-  return now < (workSucceededAt(pod) ?? -Infinity) + grace + WINDS_DOWN;
+  return now < (workSucceededAt(pod) ?? -Infinity) + gracePeriodOf(pod) + WINDS_DOWN;
 }
 
 /** What status alone shows. A pod that has been told to stop has no work left to protect. */
 export function workByStatus(pod: Pod, now: number): Work | undefined {
-  if (isFinished(pod) || pod.metadata.deletionTimestamp !== undefined) return undefined;
+  if (!isActive(pod)) return undefined;
   const containers = containersOf(pod);
   const init = containers.find((container) => container.role === 'init' && isAtWork(pod, container, now));
   if (init) return { stage: 'starting', what: `init container ${init.name} is running` };

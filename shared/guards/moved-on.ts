@@ -1,11 +1,9 @@
 // An old run or an old pod is stuck, and says nothing about the workload as it is now.
 import { jobResult } from '../model/kubernetes/controller.ts';
-import { kindAndName, type KubeObject } from '../model/kubernetes/meta.ts';
+import { createdAt, kindAndName } from '../model/kubernetes/meta.ts';
 import { instantOf } from '../model/time.ts';
 import { jobOf } from '../model/view.ts';
 import type { Guard } from './guard.ts';
-
-const createdAt = ({ metadata }: KubeObject): number => instantOf(metadata.creationTimestamp) ?? 0;
 
 export const laterRunSucceeded: Guard = ({ action, patient, view }) => {
   const run = jobOf(patient);

@@ -3,7 +3,7 @@ import { actions } from '../actions/index.ts';
 import { WORK_STAGES, type Work } from '../model/diagnosis.ts';
 import { isPending } from '../model/incident.ts';
 import { covers, podsToKeep } from '../model/kubernetes/disruption-budget.ts';
-import { isFinished, isReady, type Pod } from '../model/kubernetes/pod.ts';
+import { isActive, isReady, type Pod } from '../model/kubernetes/pod.ts';
 import { podsWanted } from '../model/kubernetes/rollout.ts';
 import { ordinalOf, startsInOrder } from '../model/kubernetes/stateful-set.ts';
 import { isLive, isWell, type Member, statefulSetOf } from '../model/view.ts';
@@ -85,7 +85,7 @@ export const withinDisruptionBudget: Guard = (input) => {
   };
   for (const { budget, pods } of view.disruptionBudgets ?? []) {
     if (!covers(budget, patient.object)) continue;
-    const live = pods.filter((pod) => !isFinished(pod) && pod.metadata.deletionTimestamp === undefined);
+    const live = pods.filter(isActive);
     const needed = podsToKeep(budget, Math.max(live.length, budget.status?.expectedPods ?? 0));
     const left = live.filter((pod) => pod.metadata.uid !== patient.ref.uid && isUp(pod)).length;
     if (left >= needed) continue;

@@ -5,7 +5,7 @@ import type { Controller, Job } from './kubernetes/controller.ts';
 import type { DisruptionBudget } from './kubernetes/disruption-budget.ts';
 import { builtInKind } from './kubernetes/kinds.ts';
 import type { KubeObject, ObjectRef } from './kubernetes/meta.ts';
-import { isFinished, isReady, type Pod } from './kubernetes/pod.ts';
+import { isActive, isReady, type Pod } from './kubernetes/pod.ts';
 import type { Policy } from './policy.ts';
 
 export interface Owner {
@@ -88,9 +88,8 @@ export function jobOf(member: Member): Job | undefined {
 export const statefulSetOf = ({ owners: [owner] }: Member): Controller | undefined =>
   owner && builtInKind(owner.ref) === 'StatefulSet' ? owner.object : undefined;
 
-/** A pod that has neither finished nor been told to stop. */
 export const isLive = <T extends Pick<Member, 'pod'>>(member: T): member is T & { readonly pod: Pod } =>
-  member.pod !== undefined && !isFinished(member.pod) && member.pod.metadata.deletionTimestamp === undefined;
+  member.pod !== undefined && isActive(member.pod);
 
 export const isMemberOf = (incident: Incident, { revision }: Member): boolean => incident.revisions.includes(revision);
 

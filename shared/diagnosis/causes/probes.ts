@@ -1,5 +1,5 @@
 import type { EvidenceLine } from '../../model/diagnosis.ts';
-import type { Container } from '../../model/kubernetes/pod.ts';
+import { type Container, gracePeriodOf } from '../../model/kubernetes/pod.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { runTimeOf, timeOf } from '../containers.ts';
 import { type EventFacts, eventLine } from '../events.ts';
@@ -108,8 +108,7 @@ export function probeCouldKill({ container, exit }: Subject): boolean {
 /** Whether the run was told to stop just when a probe that never passes would give up. */
 function stoppedOnTime({ container, exit, pod }: Subject, kind: Kind): boolean {
   const window = container && givesUp(container.spec, kind);
-  const grace = (pod.spec?.terminationGracePeriodSeconds ?? 30) * SECOND;
-  const stoppedAt = (runTimeOf(exit) ?? -Infinity) - (exit?.exitCode === 137 ? grace : 0);
+  const stoppedAt = (runTimeOf(exit) ?? -Infinity) - (exit?.exitCode === 137 ? gracePeriodOf(pod) : 0);
   return window !== undefined && stoppedAt >= window.earliest && stoppedAt <= window.latest;
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { instantOf } from '../time.ts';
 import { count, flag, listOf, text, textMap, texts } from './lenient.ts';
 
 export const ownerReferenceSchema = z.object({
@@ -61,5 +62,7 @@ export function conditionOf(object: { status?: { conditions?: Condition[] } }, t
 export function refOf({ apiVersion = '', kind = '', metadata }: KubeObject): ObjectRef {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
 }
+
+export const createdAt = ({ metadata }: KubeObject): number => instantOf(metadata.creationTimestamp) ?? 0;
 
 export const kindAndName = ({ kind, name }: { kind: string; name: string }): string => `${kind}/${name}`;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { SECOND } from '../time.ts';
 import { count, flag, listOf, maybe, text, textMap, texts } from './lenient.ts';
 import { conditionOf, conditionSchema, objectSchema } from './meta.ts';
 
@@ -83,6 +84,11 @@ export type Pod = z.infer<typeof podSchema>;
 export const isReady = (pod: Pod): boolean => conditionOf(pod, 'Ready')?.status === 'True';
 
 export const isFinished = (pod: Pod): boolean => pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
+
+/** It has neither finished nor been told to stop. */
+export const isActive = (pod: Pod): boolean => !isFinished(pod) && pod.metadata.deletionTimestamp === undefined;
+
+export const gracePeriodOf = ({ spec }: Pod): number => (spec?.terminationGracePeriodSeconds ?? 30) * SECOND;
 
 /** The Job controller removes its finalizer from a pod once it has seen the pod end. */
 export const isTrackedByJob = ({ metadata }: Pod): boolean =>
