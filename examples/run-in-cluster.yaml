@@ -28,16 +28,23 @@ rules:
   - apiGroups:
       - ''
     resources:
+      - configmaps
       - namespaces
-      - nodes
       - pods/log
-      - replicationcontrollers
     verbs:
       - get
   - apiGroups:
       - ''
     resources:
+      - nodes
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - ''
+    resources:
       - pods
+      - replicationcontrollers
     verbs:
       - get
       - list
@@ -46,6 +53,10 @@ rules:
       - ''
     resources:
       - events
+      - persistentvolumeclaims
+      - persistentvolumes
+      - resourcequotas
+      - services
     verbs:
       - list
   - apiGroups:
@@ -53,34 +64,43 @@ rules:
     resources:
       - daemonsets
       - deployments
+      - replicasets
       - statefulsets
     verbs:
       - get
+      - list
+      - watch
   - apiGroups:
       - apps
     resources:
-      - replicasets
+      - controllerrevisions
     verbs:
-      - get
       - list
   - apiGroups:
       - batch
     resources:
       - cronjobs
-    verbs:
-      - get
-  - apiGroups:
-      - batch
-    resources:
       - jobs
     verbs:
       - get
       - list
       - watch
   - apiGroups:
+      - discovery.k8s.io
+    resources:
+      - endpointslices
+    verbs:
+      - list
+  - apiGroups:
       - policy
     resources:
       - poddisruptionbudgets
+    verbs:
+      - list
+  - apiGroups:
+      - storage.k8s.io
+    resources:
+      - storageclasses
     verbs:
       - list
 ---

@@ -2,10 +2,10 @@ import type { BusEvent } from '../shared/adapters/aws/event-bridge.ts';
 import type { TroubleReport } from '../shared/adapters/kubernetes/watch/watcher.ts';
 import {
   EXPORTER_DETAIL_TYPES,
-  EXPORTER_EVENT_VERSION,
   exporterSource,
   type HeartbeatDetail,
   type TroubleDetail,
+  versionFor,
 } from '../shared/model/exporter-event.ts';
 import { iso } from '../shared/model/time.ts';
 
@@ -13,7 +13,7 @@ import { iso } from '../shared/model/time.ts';
 export function troubleEvent(cluster: string, { hint, change, trouble }: TroubleReport): BusEvent {
   const { kind, namespace, name, uid, owner } = hint;
   const detail: TroubleDetail = {
-    version: EXPORTER_EVENT_VERSION,
+    version: versionFor(kind),
     change,
     kind,
     namespace,
@@ -32,6 +32,6 @@ export function heartbeatEvent(
   cluster: string,
   state: Pick<HeartbeatDetail, 'namespace' | 'name' | 'troubled' | 'queued'>,
 ): BusEvent {
-  const detail: HeartbeatDetail = { version: EXPORTER_EVENT_VERSION, ...state };
+  const detail: HeartbeatDetail = { version: versionFor(), ...state };
   return { source: exporterSource(cluster), detailType: EXPORTER_DETAIL_TYPES.heartbeat, detail };
 }

@@ -7,7 +7,7 @@ import { messageOf, UserError } from '../shared/model/errors.ts';
 import type { Logger } from '../shared/model/ports/telemetry.ts';
 import { SECOND } from '../shared/model/time.ts';
 import { heartbeatEvent } from './events.ts';
-import { type Health, serveHealth } from './health.ts';
+import { type ExporterHealth, serveHealth } from './health.ts';
 import { Publisher, type PublisherOptions } from './publisher.ts';
 import type { Settings } from './settings.ts';
 
@@ -67,7 +67,11 @@ export async function runExporter({ settings, connection, put, self, log, signal
   }
 }
 
-async function listen(port: number | undefined, health: () => Health, log: Logger): Promise<Server | undefined> {
+async function listen(
+  port: number | undefined,
+  health: () => ExporterHealth,
+  log: Logger,
+): Promise<Server | undefined> {
   try {
     return await serveHealth(port ?? EXPORTER_PORT, health);
   } catch (error) {

@@ -5,21 +5,21 @@ import { EXPORTER_PATHS } from '../shared/deploy/exporter-runtime.ts';
 import { SECOND } from '../shared/model/time.ts';
 import type { PublisherStatus } from './publisher.ts';
 
-export interface Health {
+export interface ExporterHealth {
   /** Absent until the watch has begun. */
   readonly watch?: WatchStatus;
   readonly publisher: PublisherStatus;
 }
 
 /** A deploy waits for readiness, so it covers the whole way to EventBridge: a wrong role must not look like success. */
-export function whyNotReady({ watch, publisher }: Health): string | undefined {
+export function whyNotReady({ watch, publisher }: ExporterHealth): string | undefined {
   if (!watch?.inSync) return 'not in sync with the cluster';
   if (publisher.heartbeatAt !== undefined) return undefined;
   return `EventBridge has not accepted a heartbeat yet${publisher.problem ? `: ${publisher.problem}` : ''}`;
 }
 
 /** Prometheus' text format. With no labels there is nothing to escape, and a library would only add memory. */
-export function renderMetrics({ watch, publisher }: Health): string {
+export function renderMetrics({ watch, publisher }: ExporterHealth): string {
   const { user, system } = process.cpuUsage();
   const own = (name: string, help: string, value = 0): [string, string, number] => [
     `podmedic_exporter_${name}`,
@@ -53,7 +53,7 @@ export function renderMetrics({ watch, publisher }: Health): string {
     .join('');
 }
 
-function answer(path: string | undefined, health: Health): [status: number, body: string] {
+function answer(path: string | undefined, health: ExporterHealth): [status: number, body: string] {
   // A restart cures neither an API server nor EventBridge, and would lose the backlog: alive means able to answer.
   if (path === EXPORTER_PATHS.live) return [200, 'ok\n'];
   if (path === EXPORTER_PATHS.metrics) return [200, renderMetrics(health)];
@@ -62,7 +62,7 @@ function answer(path: string | undefined, health: Health): [status: number, body
   return reason === undefined ? [200, 'ok\n'] : [503, `${reason}\n`];
 }
 
-export async function serveHealth(port: number, health: () => Health): Promise<Server> {
+export async function serveHealth(port: number, health: () => ExporterHealth): Promise<Server> {
   const server = createServer((request, response) => {
     const [status, body] = answer(request.url?.split('?')[0], health());
     response.writeHead(status, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }).end(body);

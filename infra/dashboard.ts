@@ -40,7 +40,7 @@ export function dashboard(
       [
         new SingleValueWidget({
           title: 'Open incidents',
-          metrics: [one('IncidentsOpen', 'open')],
+          metrics: [one('IncidentsOpen', 'open'), one('IncidentsDown', 'down')],
           sparkline: true,
           width: 8,
           height: 6,

@@ -21,6 +21,21 @@ const requireBuiltIns = {
   },
 };
 
+/** Only an exporter that a person runs by hand signs in through a browser. One in a pod never loads these files. */
+const SIGN_IN = {
+  'exporter-sso': '@aws-sdk/credential-provider-sso',
+  'exporter-login': '@aws-sdk/credential-provider-login',
+};
+const signInBeside = {
+  name: 'sign-in-beside',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@aws-sdk\/credential-provider-(sso|login)$/ }, ({ path }) => ({
+      path: `./exporter-${path.split('-').at(-1)}.cjs`,
+      external: true,
+    }));
+  },
+};
+
 const common = {
   plugins: [requireBuiltIns],
   // We decode only UTF-8 and UTF-16. The tables of the other encodings would add a third to the exporter.
@@ -48,17 +63,28 @@ const targets = {
     return build({ ...common, entryPoints: { podmedic: 'cli/main.ts' }, splitting: true, chunkNames: 'cli/[hash]' });
   },
   // Every built-in is required here, which saves more memory still. The banner lets the result run as a module.
-  exporter: () =>
-    build({
+  exporter: async () => {
+    await build({
+      ...common,
+      banner: {},
+      plugins: [],
+      format: 'cjs',
+      outExtension: { '.js': '.cjs' },
+      entryPoints: SIGN_IN,
+    });
+    await build({
       ...common,
       entryPoints: { exporter: 'exporter/main.ts' },
       // The exporter has to fit in a ConfigMap that kubectl can apply. Only this build of yaml sheds its unused parts.
       alias: { ...common.alias, yaml: './node_modules/yaml/browser/index.js' },
+      // The SDK loads this only for a call that streams, and the exporter makes none.
+      external: ['@smithy/core/event-streams'],
       keepNames: false,
       format: 'cjs',
-      plugins: [],
+      plugins: [signInBeside],
       supported: { 'dynamic-import': false },
-    }),
+    });
+  },
   // functions/NAME/handler.ts becomes the Lambda asset dist/functions/NAME/index.mjs.
   functions: () =>
     build({

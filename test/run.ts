@@ -76,7 +76,8 @@ async function e2eFile(file: string, packages: string | undefined, live: boolean
 
 async function e2eFiles(files: string[], packages: Promise<string | undefined>): Promise<Tally> {
   const folder = await packages;
-  if (!(await installTools('cluster', 'node24', 'helm'))) return { ...NOTHING, failed: files.length };
+  if (!(await installTools('cluster', 'node24', 'helm', ...(chaos ? ['programs'] : []))))
+    return { ...NOTHING, failed: files.length };
   const rank = (file: string) => SLOWEST.toReversed().findIndex((folder) => file.startsWith(folder));
   const inOrder = files.toSorted((a, b) => rank(b) - rank(a));
   const run = (file: string) => e2eFile(file, folder, files.length === 1);

@@ -1,17 +1,15 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { UserError } from '../../shared/model/errors.ts';
-import type { Kind } from '../../shared/model/kubernetes/kinds.ts';
+import type { WatchedKind } from '../../shared/model/hint.ts';
 import { oneLine } from '../../shared/redaction/printable.ts';
 
-export type WorkloadKind = Exclude<Kind, 'Event' | 'Node' | 'Namespace' | 'ControllerRevision'>;
-
 export interface WorkloadName {
-  readonly kind: WorkloadKind;
+  readonly kind: WatchedKind;
   readonly name: string;
 }
 
-const SHORT_NAMES: readonly (readonly [WorkloadKind, string])[] = [
+const SHORT_NAMES: readonly (readonly [WatchedKind, string])[] = [
   ['Pod', 'po'],
   ['Deployment', 'deploy'],
   ['ReplicaSet', 'rs'],
@@ -23,7 +21,7 @@ const SHORT_NAMES: readonly (readonly [WorkloadKind, string])[] = [
 ];
 
 /** As kubectl spells it: `deploy`, `deployment`, `Deployments` or `deployment.apps`. */
-function kindCalled(word: string): WorkloadKind | undefined {
+function kindCalled(word: string): WatchedKind | undefined {
   const bare = word.toLowerCase().replace(/\.(?:v1\.)?(?:apps|batch)$/, '');
   return SHORT_NAMES.find(([kind, short]) => [short, kind.toLowerCase(), `${kind.toLowerCase()}s`].includes(bare))?.[0];
 }

@@ -1,10 +1,13 @@
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
 import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
 import { ForbiddenError, UserError } from '../../shared/model/errors.ts';
-import type { Job } from '../../shared/model/kubernetes/controller.ts';
+import { WATCHED_KINDS, type WatchedKind } from '../../shared/model/hint.ts';
+import { KINDS, type ObjectOf } from '../../shared/model/kubernetes/kinds.ts';
+import type { KubeObject } from '../../shared/model/kubernetes/meta.ts';
 import type { ClusterReader, ListOptions } from '../../shared/model/ports/cluster.ts';
 import type { WorkloadName } from './arguments.ts';
 import type { DiagnoseOptions } from './flags.ts';
+import type { Shelves } from './inventory.ts';
 import { examine, type Examined } from './survey.ts';
 
 /** Someone who may read pods but not their owners still gets an answer. */
@@ -14,6 +17,34 @@ const unlessForbidden =
     if (error instanceof ForbiddenError) return fallback(error);
     throw error;
   };
+
+/** Pods come last: an owner that gets its pod between the two lists is then seen to have it. */
+async function listAll(reader: ClusterReader, scope: ListOptions, notes: string[]): Promise<Shelves> {
+  const lists = new Map<WatchedKind, Map<string, KubeObject>>();
+  const refusals = new Map<WatchedKind, string>();
+  const list = async (kind: WatchedKind, options: ListOptions): Promise<void> => {
+    const objects: KubeObject[] = await reader.list(kind, options);
+    lists.set(kind, new Map(objects.map((object) => [`${object.metadata.namespace}/${object.metadata.name}`, object])));
+  };
+  // A workload need not bear the labels of its pods.
+  const listOwners = (kind: WatchedKind): Promise<unknown> =>
+    list(kind, kind === 'Job' ? scope : { namespace: scope.namespace }).catch(
+      unlessForbidden(({ message }) => refusals.set(kind, message)),
+    );
+  await Promise.all(WATCHED_KINDS.filter((kind) => kind !== 'Pod').map(listOwners));
+  await list('Pod', scope);
+
+  const refused = WATCHED_KINDS.filter((kind) => refusals.has(kind));
+  if (refused[0] !== undefined) {
+    const resources = refused.map((kind) => KINDS[kind].resource).join(', ');
+    notes.push(`Trouble that shows in no pod was not looked for among ${resources}: ${refusals.get(refused[0]) ?? ''}`);
+  }
+  return {
+    each: <K extends WatchedKind>(kind: K) => (lists.get(kind)?.values() ?? []) as Iterable<ObjectOf<K>>,
+    find: <K extends WatchedKind>(kind: K, namespace: string, name: string) =>
+      lists.get(kind)?.get(`${namespace}/${name}`) as ObjectOf<K> | undefined,
+  };
+}
 
 /** An empty answer for a misspelt name would read as "all is well". */
 async function checkExists(
@@ -47,17 +78,12 @@ export async function examineLive(
   const cluster = new KubernetesCluster(connection);
   try {
     const namespace = options.allNamespaces ? undefined : (options.namespace ?? connection.namespace ?? 'default');
-    const scope: ListOptions = { namespace, labelSelector: options.selector };
     const notes: string[] = [];
-    const withoutJobs = unlessForbidden((error): Job[] => {
-      notes.push(`Jobs that have no pod were not looked for: ${error.message}`);
-      return [];
-    });
-    // Jobs first: one that gets its pod between the two lists is then seen to have it.
-    const jobs = await cluster.list('Job', scope).catch(withoutJobs);
-    const pods = await cluster.list('Pod', scope);
+    const shelves = await listAll(cluster, { namespace, labelSelector: options.selector }, notes);
     const present = now ?? Date.now() + cluster.clockSkew();
-    const examination = await examine({ reader: cluster, pods, jobs, now: present, notes }, workloads);
+    const { selector, eager: isEager = false } = options;
+    const source = { reader: cluster, context: connection.context, shelves, selector, isEager, now: present, notes };
+    const examination = await examine(source, workloads);
 
     const unseen = workloads.filter((workload) => !examination.seen.has(workload));
     if (namespace !== undefined && (examination.examined === 0 || unseen.length > 0))

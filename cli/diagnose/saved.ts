@@ -5,29 +5,33 @@ import { kindAndName } from '../../shared/model/kubernetes/meta.ts';
 import { iso } from '../../shared/model/time.ts';
 import type { WorkloadName } from './arguments.ts';
 import type { DiagnoseOptions } from './flags.ts';
+import type { Shelves } from './inventory.ts';
 import { examine, type Examined } from './survey.ts';
 
 export async function examineSaved(
   paths: readonly string[],
   workloads: readonly WorkloadName[],
-  { namespace, selector }: DiagnoseOptions,
+  { namespace, selector, eager: isEager = false }: DiagnoseOptions,
   now: number | undefined,
 ): Promise<Examined> {
-  const { reader, newest, notes } = await loadSaved(paths);
+  const { reader, newest, notes } = await loadSaved(paths, undefined, Math.min(now ?? Infinity, Date.now()));
   const present = now ?? newest ?? Date.now();
-  const scope = { namespace, labelSelector: selector };
-  const source = { reader, pods: reader.each('Pod', scope), jobs: reader.each('Job', scope), now: present, notes };
+  const shelves: Shelves = { each: (kind) => reader.each(kind, { namespace }), find: reader.find.bind(reader) };
+  const source = { reader, shelves, selector, isEager, now: present, notes };
   const examination = await examine(source, workloads);
 
   const unseen = workloads.find((workload) => !examination.seen.has(workload));
   if (unseen) throw new UserError(`The input holds no pod or Job of ${kindAndName(unseen)}.`);
-  if (examination.examined === 0) {
+  if (examination.examined + examination.workloads + examination.findings.length === 0) {
     const narrowed = namespace !== undefined || selector !== undefined;
     throw new UserError(
       narrowed
         ? 'No pod or Job in the input fits -n and -l.'
-        : `The input holds no pod or Job with a status. ${HOW_TO_SAVE}`,
+        : `The input holds no pod, Job or workload with a status. ${HOW_TO_SAVE}`,
     );
+  }
+  if (examination.examined === 0 && examination.findings.length === 0) {
+    examination.notes.push(`The input holds no pods, so trouble in them goes unseen. ${HOW_TO_SAVE}`);
   }
   const unsure = examination.early > 0 || examination.findings.some(({ cause }) => cause === 'unknown');
   if (unsure && reader.each('Event', {}).next().done)

@@ -1,17 +1,16 @@
 import { builtInKind } from '../../shared/model/kubernetes/kinds.ts';
 import { type KubeObject, ownerOf, type OwnerReference } from '../../shared/model/kubernetes/meta.ts';
 import type { ClusterReader } from '../../shared/model/ports/cluster.ts';
+import type { Named, Shelves } from './inventory.ts';
 
-export interface Named {
-  readonly kind: string;
-  readonly name: string;
-}
-
-/** Finds what a pod or Job belongs to, with one request for each ReplicaSet or Job. */
+/** Finds what a pod or Job belongs to, with a request only for a ReplicaSet or Job that was not listed. */
 export class Owners {
   private readonly parents = new Map<string, Promise<Named | undefined>>();
 
-  constructor(private readonly reader: ClusterReader) {}
+  constructor(
+    private readonly reader: ClusterReader,
+    private readonly shelves: Shelves,
+  ) {}
 
   /** The object itself, then its owners, nearest first. */
   async chainOf(kind: string, object: KubeObject): Promise<Named[]> {
@@ -29,7 +28,9 @@ export class Owners {
     const kind = builtInKind(owner);
     if (kind !== 'ReplicaSet' && kind !== 'Job') return undefined;
     // Only the heading depends on this, so an owner that cannot be read is no reason to stop.
-    const object = await this.reader.get(kind, metadata.namespace, owner.name).catch(() => undefined);
+    const object =
+      this.shelves.find(kind, metadata.namespace, owner.name) ??
+      (await this.reader.get(kind, metadata.namespace, owner.name).catch(() => undefined));
     if (object) return ownerOf(object);
     const suffix = `-${metadata.labels?.['pod-template-hash'] ?? ''}`;
     return kind === 'ReplicaSet' && owner.name.endsWith(suffix)

@@ -1,19 +1,32 @@
 import { touchesCluster } from '../../shared/model/action-traits.ts';
+import { nameOfCulprit } from '../../shared/model/culprit.ts';
 import type { IncidentRecord } from '../../shared/model/incident.ts';
+import { fullCause } from '../../shared/model/subcause.ts';
+import { describeRemedy, fixCommand } from '../../shared/notices/remedy-words.ts';
+import { describeImpact, describeTrigger } from '../../shared/notices/workload-words.ts';
 import { section } from '../output/section.ts';
 import { formatTable } from '../output/table.ts';
 import { toSecond, whenText } from '../output/time.ts';
 import { isQuiet, outcomeText, statusText } from './view.ts';
 
-function facts(incident: IncidentRecord, now: number): string {
-  const { pods, affected, held, resolvedAt, ackedUntil, container, reopenings } = incident;
+const LINKS_SHOWN = 5;
+
+function facts(incident: IncidentRecord, now: number, linked: readonly string[]): string {
+  const { culprit, change, pods, affected, held, resolvedAt, ackedUntil, container, reopenings } = incident;
   const live = incident.status !== 'resolved';
   const more = affected > pods.length ? ` and ${affected - pods.length} more` : '';
   const rows: Record<string, string | false | undefined> = {
     Incident: incident.id,
     Status: statusText(incident),
     Workload: `${incident.workload} in namespace ${incident.namespace}, cluster ${incident.cluster}`,
-    Cause: `${incident.cause} (${incident.symptom}${container === null ? '' : `, container ${container}`})`,
+    Impact: live && describeImpact(incident),
+    Change: change !== null && describeTrigger(change, now),
+    Cause: `${fullCause(incident)} (${incident.symptom}${container === null ? '' : `, container ${container}`})`,
+    Culprit: culprit !== null && `${nameOfCulprit(culprit)}${culprit.field ? `, ${culprit.field}` : ''}`,
+    Remedy: incident.remedy !== null && [incident.remedy, describeRemedy(incident)].filter(Boolean).join('. '),
+    Linked:
+      linked.slice(0, LINKS_SHOWN).join(', ') +
+      (linked.length > LINKS_SHOWN ? ` and ${linked.length - LINKS_SHOWN} more` : ''),
     Affected: pods.length > 0 && `${pods.join(', ')}${more}`,
     Policy: `${incident.policy} (${incident.mode})`,
     Opened: whenText(incident.openedAt, now),
@@ -26,11 +39,14 @@ function facts(incident: IncidentRecord, now: number): string {
   return formatTable(Object.entries(rows).flatMap(([name, value]) => (value ? [[`${name}:`, value]] : [])));
 }
 
-function nextSteps({ id, status, advice, command, attempts }: IncidentRecord): string {
+function nextSteps(incident: IncidentRecord): string {
+  const { id, status, advice, command, attempts } = incident;
+  const fix = fixCommand(incident);
   const reversible = attempts.findLast(({ change, undoneAt }) => change && undoneAt === undefined);
   return [
     advice,
     command && `  ${command}`,
+    fix && `To apply the fix:\n  ${fix}`,
     status === 'gave-up' && `To give it its attempts back:\n  podmedic incidents retry ${id}`,
     reversible && `To reverse "${reversible.description}":\n  podmedic undo ${id}`,
   ]
@@ -38,7 +54,7 @@ function nextSteps({ id, status, advice, command, attempts }: IncidentRecord): s
     .join('\n');
 }
 
-export function incidentText(incident: IncidentRecord, now: number): string {
+export function incidentText(incident: IncidentRecord, now: number, linked: readonly string[] = []): string {
   const lines = incident.lines.map(({ source, text }) => [`  ${source}:`, text]);
   const actions = incident.attempts
     .filter(touchesCluster)
@@ -49,7 +65,7 @@ export function incidentText(incident: IncidentRecord, now: number): string {
     message,
   ]);
   return [
-    facts(incident, now),
+    facts(incident, now, linked),
     ...section('Diagnosis', `${incident.summary}\n${formatTable(lines, '  ')}`),
     ...section('What to do', nextSteps(incident)),
     ...section('Actions', formatTable(actions)),

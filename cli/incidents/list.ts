@@ -1,3 +1,4 @@
+import { fullCause } from '../../shared/model/subcause.ts';
 import { fitsIncident, fitsUnhandled } from '../../shared/engine/operator/filter.ts';
 import { allIncidents, allUnhandled, type Unhandled } from '../../shared/engine/operator/history.ts';
 import { pausesInForce } from '../../shared/engine/operator/pauses.ts';
@@ -39,11 +40,12 @@ const PLACE_AND_CAUSE: Column<IncidentRecord | Unhandled>[] = [
   ['CLUSTER', ({ cluster }) => cluster],
   ['NAMESPACE', ({ namespace }) => namespace],
   ['WORKLOAD', ({ workload }) => workload],
-  ['CAUSE', ({ cause }) => cause],
+  ['CAUSE', fullCause],
 ];
 
 const WIDE: Column<IncidentRecord>[] = [
   ['POLICY', ({ policy }) => policy],
+  ['IMPACT', ({ impact }) => impact ?? '-'],
   ['PODS', ({ affected }) => String(affected)],
   ['SUMMARY', ({ summary }) => summary],
 ];

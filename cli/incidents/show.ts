@@ -1,8 +1,11 @@
 import pLimit from 'p-limit';
+import { unresolvedIncidents } from '../../shared/delivery/gauges.ts';
 import { findIncident } from '../../shared/engine/operator/history.ts';
+import { rootOf } from '../../shared/model/culprit.ts';
 import { messageOf } from '../../shared/model/errors.ts';
 import type { IncidentRecord } from '../../shared/model/incident.ts';
 import type { EvidenceStore } from '../../shared/model/ports/evidence-store.ts';
+import type { Table } from '../../shared/model/ports/table.ts';
 import { openBackend } from '../backend.ts';
 import type { StateOptions } from '../options.ts';
 import { print, printJson } from '../output/print.ts';
@@ -25,10 +28,20 @@ export function loadEvidence(store: EvidenceStore, { evidence }: IncidentRecord)
   });
 }
 
+/** The ids of the unresolved incidents that have the same root. */
+async function linkedTo(incident: IncidentRecord, table: Table): Promise<string[]> {
+  const root = rootOf(incident);
+  const others = root === undefined ? [] : await unresolvedIncidents(table);
+  return others
+    .flatMap(({ id, ...other }) => (id !== undefined && id !== incident.id && rootOf(other) === root ? id : []))
+    .sort();
+}
+
 export async function showIncident(id: string, options: ShowOptions): Promise<void> {
   const backend = await openBackend(options);
   const { data: incident } = await findIncident(backend.table, id);
   const evidence = await loadEvidence(backend.evidence, incident);
-  if (options.output === 'json') printJson({ ...publicIncident(incident), evidence });
-  else print([incidentText(incident, Date.now()), evidenceText(evidence, options.full ?? false)].join('\n\n'));
+  const linked = await linkedTo(incident, backend.table);
+  if (options.output === 'json') printJson({ ...publicIncident(incident), linked, evidence });
+  else print([incidentText(incident, Date.now(), linked), evidenceText(evidence, options.full ?? false)].join('\n\n'));
 }

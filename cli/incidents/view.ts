@@ -2,7 +2,7 @@ import type { AttemptRecord, IncidentRecord } from '../../shared/model/incident.
 
 /** An incident as JSON output has it: without the engine's own bookkeeping, which may change between versions. */
 export function publicIncident(incident: IncidentRecord): Record<string, unknown> {
-  const { version, told, backOff, attempts, ...rest } = incident;
+  const { version, told, backOff, wentDownAt, attempts, ...rest } = incident;
   return { ...rest, attempts: attempts.map(({ replacement, generation, ...attempt }) => attempt) };
 }
 

@@ -1,3 +1,4 @@
+import { fullCause } from '../../shared/model/subcause.ts';
 import { readPolicyFile } from '../../shared/adapters/files/policy-file.ts';
 import type { Prediction } from '../../shared/engine/preview/prediction.ts';
 import { rehearse } from '../../shared/engine/preview/rehearse.ts';
@@ -31,7 +32,7 @@ async function againstLive(policies: PolicySet, flags: TestFlags): Promise<Predi
   const api = new KubernetesCluster(connection);
   try {
     const cluster = { ...identityOf(connection, flags.clusterName), api };
-    return await rehearse({ cluster, policies: () => policies, clock: Date.now }, flags.namespace);
+    return await rehearse({ cluster, policies: () => policies, clock: Date.now }, flags.namespace, note);
   } finally {
     api.close();
   }
@@ -55,7 +56,7 @@ export async function testPolicies(file: string, paths: readonly string[], flags
     const rows = alike(verdicts).map(({ first, count }) => [
       nameOf(first),
       String(count),
-      first.cause,
+      fullCause(first),
       first.policy ?? '-',
       outcomeText(first),
     ]);

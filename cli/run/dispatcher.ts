@@ -3,7 +3,7 @@ import type { Engine } from '../../shared/engine/engine.ts';
 import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { messageOf } from '../../shared/model/errors.ts';
 import { type Hint, hintKey } from '../../shared/model/hint.ts';
-import type { Scope } from '../../shared/model/incident.ts';
+import type { Lead } from '../../shared/model/incident.ts';
 import { PAUSES_ID } from '../../shared/model/pause.ts';
 import type { Table } from '../../shared/model/ports/table.ts';
 import type { Logger } from '../../shared/model/ports/telemetry.ts';
@@ -26,7 +26,7 @@ export interface DispatcherOptions {
 
 export class Dispatcher {
   private readonly hints: WorkQueue<Hint>;
-  private readonly passes: WorkQueue<{ id: string; scope?: Scope }>;
+  private readonly passes: WorkQueue<{ id: string; scope?: Lead }>;
   private pausesStamp: string | undefined;
 
   constructor(private readonly options: DispatcherOptions) {

@@ -8,6 +8,7 @@ import { Engine } from '../../shared/engine/engine.ts';
 import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { HOUR, SECOND } from '../../shared/model/time.ts';
+import { sensitivityOf } from '../../shared/policy/opt-in.ts';
 import { durationFlag } from '../flag-values.ts';
 import type { ClusterFlags } from '../options.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -51,8 +52,9 @@ async function serve(options: RunOptions, { policies, connection, folder, retent
   const notifications = startNotifications({ table, env: process.env, log, signal, ...metrics });
 
   const engine = new Engine({
-    cluster: { name, api, ownNamespace, maxMode: policies.cap },
+    cluster: { name, api, context: connection.context, ownNamespace, maxMode: policies.cap },
     policies: () => policies.set,
+    asksAboutSecrets: !connection.inCluster,
     meter: metrics?.meter ?? (() => undefined),
     ...{ table, evidence, log, retention, clock: Date.now, soleWorker: true },
   });
@@ -89,6 +91,7 @@ async function serve(options: RunOptions, { policies, connection, folder, retent
   try {
     await watchTrouble({
       ...{ connection, signal, log, patience: PATIENCE },
+      sensitivity: () => sensitivityOf(policies.set),
       onReport: ({ hint }) => {
         dispatcher.hint(hint);
       },

@@ -1,3 +1,4 @@
+import { fullCause } from '../../shared/model/subcause.ts';
 import type { Explanation } from '../../shared/engine/preview/explain.ts';
 import { isPending } from '../../shared/model/incident.ts';
 import { printable } from '../../shared/redaction/printable.ts';
@@ -12,7 +13,8 @@ export function explanationText({ scope, pods, troubled, candidates, incidents, 
     formatTable(
       [
         [`${first.kind}:`, count > 1 ? `${first.name} and ${count - 1} more` : first.name],
-        ['Cause:', `${first.cause}. ${first.summary}`],
+        ['Cause:', `${fullCause(first)}. ${first.summary}`],
+        ['Remedy:', first.remedy],
         ['Policy:', first.policy === null ? 'none' : `${first.policy} (${first.mode ?? ''})`],
         ['Next:', outcomeText(first)],
       ],

@@ -34,7 +34,10 @@ export function cloudWatchMeter(deployment: string): CloudWatchMeter {
     const { cluster } = measurement;
     switch (measurement.metric) {
       case 'incident-opened':
-        record('IncidentsOpened', 1, cluster, { cause: measurement.cause });
+        record('IncidentsOpened', 1, cluster, {
+          cause: measurement.cause,
+          ...(measurement.impact && { impact: measurement.impact }),
+        });
         break;
       case 'action':
         record('Actions', 1, measurement.outcome, { cluster, action: measurement.action });

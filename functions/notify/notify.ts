@@ -64,7 +64,9 @@ async function accept(context: NotifyContext, input: Input): Promise<void> {
   if (input.type === 'measure') {
     const ages = await Promise.all(destinations.map(({ name }) => backlogAge(table, name, clock())));
     record('NoticeBacklogAge', Math.round(Math.max(0, ...ages) / SECOND));
-    record('IncidentsOpen', (await unresolvedIncidents(table)).length);
+    const unresolved = await unresolvedIncidents(table);
+    record('IncidentsOpen', unresolved.length);
+    record('IncidentsDown', unresolved.filter(({ impact }) => impact === 'down').length);
   }
 }
 

@@ -22,8 +22,9 @@ const { meter } = cloudWatchMeter(settings.name);
 
 const engineOf = oncePerKey(async ({ name, namespace, maxMode, actions }: ClusterSettings) => {
   const { table, policies, clock, log } = group;
-  const api = new KubernetesCluster(await group.connect(name));
-  const cluster = { name, api, ownNamespace: namespace, maxMode, actions };
+  const connection = await group.connect(name);
+  const api = new KubernetesCluster(connection);
+  const cluster = { name, api, context: connection.context, ownNamespace: namespace, maxMode, actions };
   return new Engine({ cluster, table, evidence, policies, clock, log, meter, retention: settings.retentionDays * DAY });
 });
 

@@ -1,12 +1,15 @@
-// Lists a cluster's pods and Jobs and enqueues those in trouble. It never acts, so a sweep that runs twice does no harm.
+// Lists a cluster's pods, Jobs and workloads and enqueues those in trouble. It never acts, so a sweep that runs twice does no harm.
 import type { ScanOptions } from '../../shared/adapters/kubernetes/watch/scan.ts';
+import { describeUnseen } from '../../shared/adapters/kubernetes/watch/unseen-kinds.ts';
+import { KIND_TRAITS } from '../../shared/diagnosis/watched-kinds.ts';
 import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { sweepId, type SweepRecord, sweeps } from '../../shared/model/cluster-records.ts';
-import { messageOf } from '../../shared/model/errors.ts';
-import { type Hint, hintKey } from '../../shared/model/hint.ts';
+import { ForbiddenError, messageOf } from '../../shared/model/errors.ts';
+import { type Hint, hintKey, WATCHED_KINDS } from '../../shared/model/hint.ts';
 import { usesRollback } from '../../shared/model/policy.ts';
 import type { Item } from '../../shared/model/ports/table.ts';
 import { DAY, iso, SECOND } from '../../shared/model/time.ts';
+import { sensitivityOf } from '../../shared/policy/opt-in.ts';
 import type { GroupServices } from '../common/group.ts';
 
 /** The schedule is not punctual. Without this, a sweep would often wait a whole minute more. */
@@ -37,6 +40,8 @@ export interface SweepTiming {
 export class ClusterSweep {
   private readonly enqueued = new Set<string>();
   private readonly healthyRevisions: HealthyRevisionRecorder;
+  /** The kinds that it may not list. */
+  private unseen = new Set<Cursor['kind']>();
   private stored?: Pick<Item, 'stamp'>;
 
   constructor(
@@ -55,6 +60,8 @@ export class ClusterSweep {
     const unfinished = last?.data.cursor;
     if (last && !unfinished && clock() < Date.parse(last.data.startedAt) + interval - SLACK) return;
 
+    const known = last?.data.unseen ?? [];
+    this.unseen = new Set(known);
     const startedAt = last && unfinished ? last.data.startedAt : iso(clock());
     const record = { version: 1, startedAt, finishedAt: last?.data.finishedAt } as const;
     let cursor: Cursor | undefined = unfinished ?? { kind: 'Pod' };
@@ -71,6 +78,7 @@ export class ClusterSweep {
       if (!(await this.save(cursor ? { ...record, cursor } : { ...record, finishedAt: iso(clock()) }))) return;
     } while (cursor && clock() < stopAt);
     log.info(cursor ? 'sweep goes on in the next call' : 'sweep finished', { cluster, enqueued: this.enqueued.size });
+    if ([...this.unseen].some((kind) => !known.includes(kind))) log.warn(describeUnseen([...this.unseen]), { cluster });
     if (!cursor) onCompleted(cluster);
   }
 
@@ -80,9 +88,10 @@ export class ClusterSweep {
     const { cluster, healthyRevisions } = this;
     const set = await policies();
     const hints: Hint[] = [];
-    const next = await scanPage(cluster, kind, {
+    const options: ScanOptions = {
       continueToken,
       now: clock(),
+      sensitivity: sensitivityOf(set),
       signal,
       onTrouble: (hint) => {
         if (!this.enqueued.has(hintKey(hint))) hints.push(hint);
@@ -90,14 +99,22 @@ export class ClusterSweep {
       },
       // Without it, the scan skips healthy pods unparsed.
       onHealthyPod: usesRollback(set) ? healthyRevisions.see.bind(healthyRevisions) : undefined,
+    };
+    this.unseen.delete(kind);
+    const next = await scanPage(cluster, kind, options).catch((error: unknown): { continueToken?: string } => {
+      if (KIND_TRAITS[kind].isEssential || !(error instanceof ForbiddenError)) throw error;
+      this.unseen.add(kind);
+      return {};
     });
     await queue.send(hints.map((hint) => ({ version: 1, type: 'hint', cluster, hint })));
     await healthyRevisions.flush(set);
     if (next.continueToken !== undefined) return { kind, continueToken: next.continueToken };
-    return kind === 'Pod' ? { kind: 'Job' } : undefined;
+    const following = WATCHED_KINDS[WATCHED_KINDS.indexOf(kind) + 1];
+    return following && { kind: following };
   }
 
-  private async save(record: SweepRecord): Promise<boolean> {
+  private async save(progress: SweepRecord): Promise<boolean> {
+    const record = { ...progress, ...(this.unseen.size > 0 && { unseen: [...this.unseen] }) };
     const put = sweeps.put(sweepId(this.cluster), record, this.stored, { expiresAt: this.parts.clock() + KEPT_FOR });
     const saved = await this.parts.table.transact([put]);
     if (saved) this.stored = put;

@@ -1,6 +1,7 @@
 import { type Condition, kindAndName } from '../model/kubernetes/meta.ts';
 import { isFinished, isTrackedByJob } from '../model/kubernetes/pod.ts';
 import { iso } from '../model/time.ts';
+import { jobOf } from '../model/view.ts';
 import { anyRefusal, type Behaviour, type Moment, notApplicable } from './action.ts';
 import { removal } from './removal.ts';
 import { replacementFor } from './replacement.ts';
@@ -28,7 +29,10 @@ export const deletePod: Behaviour = {
   ...removal,
 
   plan({ patient, view, step: { force } }) {
-    if (!patient.pod) return notApplicable(`${kindAndName(patient.ref)} has no pod to delete; use fail-job`);
+    if (!patient.pod)
+      return notApplicable(
+        `${kindAndName(patient.ref)} is no pod, so there is none to delete${jobOf(patient) ? '; use fail-job' : ''}`,
+      );
     if (patient.pod.metadata.deletionTimestamp !== undefined && !force) {
       return notApplicable(`${patient.ref.name} is already being deleted; only "force: true" would add anything`);
     }

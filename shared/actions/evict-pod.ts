@@ -1,4 +1,5 @@
 import { kindAndName } from '../model/kubernetes/meta.ts';
+import { jobOf } from '../model/view.ts';
 import { type Behaviour, notApplicable } from './action.ts';
 import { deletePod } from './delete-pod.ts';
 import { removal } from './removal.ts';
@@ -9,7 +10,10 @@ export const evictPod: Behaviour = {
   ...removal,
 
   plan({ patient, view }) {
-    if (!patient.pod) return notApplicable(`${kindAndName(patient.ref)} has no pod to evict; use fail-job`);
+    if (!patient.pod)
+      return notApplicable(
+        `${kindAndName(patient.ref)} is no pod, so there is none to evict${jobOf(patient) ? '; use fail-job' : ''}`,
+      );
     if (patient.pod.metadata.deletionTimestamp !== undefined) {
       return notApplicable(`${patient.ref.name} is already being deleted; use delete-pod with "force: true"`);
     }

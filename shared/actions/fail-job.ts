@@ -1,5 +1,6 @@
 // A deadline on the Job alone makes its controller delete the pods, with their status and logs. So the stuck pods are
 // failed first, which the controller leaves in place, and the Job only once the controller has seen that.
+import { workSucceededAt } from '../diagnosis/work.ts';
 import { ANNOTATIONS } from '../model/annotations.ts';
 import { type Job, jobResult } from '../model/kubernetes/controller.ts';
 import { kindAndName, refOf } from '../model/kubernetes/meta.ts';
@@ -37,7 +38,8 @@ export const failJob: Behaviour = {
     const target = refOf(job);
     if (jobResult(job)) return notApplicable(`${kindAndName(target)} has already finished`);
     const pods = view.members.filter(isLive).filter((member) => member.owners[0]?.ref.uid === target.uid);
-    const others = pods.filter((member) => isTroubled(member) && member.ref.uid !== patient.ref.uid);
+    const isHung = patient.diagnosis.cause === 'job-hung';
+    const others = pods.filter((member) => (isHung || isTroubled(member)) && member.ref.uid !== patient.ref.uid);
     const kept = [...(isLive(patient) ? [patient] : []), ...others].slice(0, MOST_PODS_KEPT);
     const keeping = kept.length === 0 ? '' : ` and keep its stuck ${kept.length === 1 ? 'pod' : 'pods'}`;
     return (
@@ -69,8 +71,11 @@ export const failJob: Behaviour = {
     if (jobResult(job) === 'succeeded') return 'call-off';
     if (job.spec?.activeDeadlineSeconds === 1) return disownTarget(moment);
 
-    // A retry, or the replacement of a pod that has been failed, gets its chance.
-    const starts = [...pods, ...moment.jobPods].flatMap((pod) => startedWorkAt(pod, moment) ?? []);
+    // A retry, or the replacement of a pod that has been failed, gets its chance. In a hung Job, running proves nothing.
+    const mayProveItself = (pod: Pod): boolean => attempt.cause !== 'job-hung' || workSucceededAt(pod) !== undefined;
+    const starts = [...pods, ...moment.jobPods]
+      .filter(mayProveItself)
+      .flatMap((pod) => startedWorkAt(pod, moment) ?? []);
     if (starts.length > 0 && !jobResult(job)) return now - Math.min(...starts) >= PROVES_ITSELF ? 'call-off' : 'wait';
 
     const writes = pods.flatMap((pod) => stopPod(pod, moment) ?? []);

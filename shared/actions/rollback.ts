@@ -1,9 +1,10 @@
+import { describeBroughtBack, fieldsBroughtBack } from '../diagnosis/template-diff.ts';
 import type { Attempt } from '../model/incident.ts';
 import type { Controller } from '../model/kubernetes/controller.ts';
 import { kindAndName, type KubeObject, refOf } from '../model/kubernetes/meta.ts';
 import { isReady, type Pod } from '../model/kubernetes/pod.ts';
 import { templateIn } from '../model/kubernetes/revision.ts';
-import { hasCaughtUp } from '../model/kubernetes/rollout.ts';
+import { hasCaughtUp, podsWanted } from '../model/kubernetes/rollout.ts';
 import type { Write } from '../model/ports/cluster.ts';
 import { hasSettled } from '../model/settled.ts';
 import { isLive, isTroubled, type Member, type WorkloadView } from '../model/view.ts';
@@ -11,7 +12,6 @@ import { type Behaviour, helped, notApplicable } from './action.ts';
 import { bearsChangeNote, changeNote, isAsDecided, NO_CHANGE_NOTE } from './change-note.ts';
 import { disownTarget } from './field-ownership.ts';
 import { canRollBack, healthyRevision } from './older-revision.ts';
-import { describeBroughtBack, fieldsBroughtBack } from './template-diff.ts';
 
 const MOST_PODS_DELETED = 100;
 
@@ -103,11 +103,14 @@ export const rollback: Behaviour = {
 
   judge: {
     promisesCure: () => true,
-    relapse: ({ attempt, due }) => due.filter(isLive).find(({ revision }) => revision === attempt.change?.to),
+    relapse: ({ attempt, due }) =>
+      due.find((patient) => (isLive(patient) || !patient.pod) && patient.revision === attempt.change?.to),
     verdict({ attempt, view, settle, now }) {
       const live = view.members.filter(isLive);
       const isBack = live.every((member) => member.revision === attempt.change?.to && hasSettled(member, settle, now));
-      return live.length > 0 && isBack ? helped('every pod of the older revision has settled') : undefined;
+      // Where pods were refused, those that are there say nothing of the one that is not.
+      const enough = attempt.cause === 'cannot-create-pods' ? (podsWanted(view.top) ?? 1) : 1;
+      return live.length >= enough && isBack ? helped('every pod of the older revision has settled') : undefined;
     },
   },
 

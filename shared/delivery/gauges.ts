@@ -1,6 +1,7 @@
 // The figures that are a level and not a count, read from the table.
 import pLimit from 'p-limit';
-import { incidentSchema } from '../model/incident.ts';
+import type * as z from 'zod';
+import { incidentRecordSchema } from '../model/incident.ts';
 import type { Table } from '../model/ports/table.ts';
 import { incidents, workloads } from '../model/records.ts';
 import { workloadSchema } from '../model/workload.ts';
@@ -8,10 +9,23 @@ import { readQueue } from './delivery-records.ts';
 
 const PARALLEL_READS = 25;
 const linksSchema = workloadSchema.pick({ incidents: true });
-const standingSchema = incidentSchema.pick({ status: true });
+const standingSchema = incidentRecordSchema
+  .pick({
+    id: true,
+    status: true,
+    cluster: true,
+    namespace: true,
+    workload: true,
+    culprit: true,
+    impact: true,
+    ready: true,
+    wanted: true,
+  })
+  .partial({ id: true, cluster: true, namespace: true, workload: true });
+export type Standing = z.infer<typeof standingSchema>;
 
 /** The unresolved incidents. Going by way of the workloads spares reading all of history. */
-export async function unresolvedIncidents(table: Table): Promise<{ status: string }[]> {
+export async function unresolvedIncidents(table: Table): Promise<Standing[]> {
   const ids = (await table.list(workloads.name)).flatMap(
     ({ data }) => linksSchema.safeParse(data).data?.incidents ?? [],
   );

@@ -8,7 +8,6 @@ import {
   EXPORTER_NODE_FLAGS,
   EXPORTER_PORT,
   EXPORTER_RESOURCES,
-  EXPORTER_RULES,
 } from './exporter-runtime.ts';
 import { type ClusterCaller, digest, exporterAccountName, exporterName, groupName } from './names.ts';
 import {
@@ -22,7 +21,7 @@ import {
   roleAndBinding,
   scrapeAnnotations,
 } from './objects.ts';
-import { type PolicyRule, remediateRules, sweepRules } from './rbac.ts';
+import { exporterRules, type PolicyRule, remediateRules, sweepRules } from './rbac.ts';
 import { DEFAULT_IMAGE, type Installation } from './settings.ts';
 
 /** The installer removes only what bears its own name, so objects that a GitOps tool has taken over stay. */
@@ -124,7 +123,7 @@ export function exporterManifests(installation: Installation, bundle: Uint8Array
         annotations: identity === 'irsa' ? { 'eks.amazonaws.com/role-arn': roleArn } : undefined,
       },
     },
-    ...roleAndBinding(name, labels, EXPORTER_RULES, { kind: 'ServiceAccount', ...account }),
+    ...roleAndBinding(name, labels, exporterRules(), { kind: 'ServiceAccount', ...account }),
     ...forFunction('remediate', remediateRules(installation)),
     ...forFunction('sweep', sweepRules()),
     {

@@ -1,6 +1,5 @@
 // How the exporter must be started. Its manifest and the benchmark both read this, so what is measured is what ships.
 import { MINUTE } from '../model/time.ts';
-import type { PolicyRule } from './rbac.ts';
 
 /**
  * Arguments to `node`, before the script; NODE_OPTIONS refuses some of them. A small young generation and no optimising
@@ -25,12 +24,6 @@ export const EXPORTER_ENV = {
   port: 'PODMEDIC_PORT',
   patience: 'PODMEDIC_PATIENCE',
 } as const;
-
-/** What the exporter does in the cluster, and all that its ClusterRole needs. */
-export const EXPORTER_RULES: PolicyRule[] = [
-  { apiGroups: [''], resources: ['pods'], verbs: ['list', 'watch'] },
-  { apiGroups: ['batch'], resources: ['jobs'], verbs: ['list', 'watch'] },
-];
 
 /** The limit leaves room for tens of thousands of pods in trouble at once. */
 export const EXPORTER_RESOURCES = { requests: { cpu: '10m', memory: '80Mi' }, limits: { memory: '256Mi' } } as const;

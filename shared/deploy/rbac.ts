@@ -1,22 +1,33 @@
 // What each part of podmedic may do in a cluster. docs/permissions.md gives the same table with the reasons.
 import type { V1PolicyRule } from '@kubernetes/client-node';
 import { type ActionName, ACTIONS, TRAITS } from '../model/action-traits.ts';
+import { WATCHED_KINDS } from '../model/hint.ts';
 import { describeGrant, type Grant, may } from '../model/kubernetes/grant.ts';
+import { KINDS } from '../model/kubernetes/kinds.ts';
 import type { Plain } from '../model/plain.ts';
 import type { Mode } from '../model/policy.ts';
 import type { ClusterCaller } from './names.ts';
 
 export type PolicyRule = Plain<V1PolicyRule>;
 
-const LIST = [...may('list', '', 'pods'), ...may('list', 'batch', 'jobs')];
-const WATCH = [...LIST, ...may('watch', '', 'pods'), ...may('watch', 'batch', 'jobs')];
+const onWatchedKinds = (verb: Grant['verb']): Grant[] =>
+  WATCHED_KINDS.map((kind) => {
+    const { apiVersion, resource } = KINDS[kind];
+    return { verb, resource, group: apiVersion === 'v1' ? '' : apiVersion === 'apps/v1' ? 'apps' : 'batch' };
+  });
+
+const LIST = onWatchedKinds('list');
+const WATCH = [...LIST, ...onWatchedKinds('watch')];
 
 const DIAGNOSE = [
-  ...LIST,
-  ...may('get', '', 'pods', 'pods/log', 'replicationcontrollers', 'namespaces', 'nodes'),
-  ...may('list', '', 'events'),
+  ...may('get', '', 'pods', 'pods/log', 'replicationcontrollers', 'namespaces', 'nodes', 'configmaps'),
+  ...may('list', '', 'pods', 'events'),
+  ...may('list', '', 'nodes', 'services', 'persistentvolumeclaims', 'persistentvolumes', 'resourcequotas'),
+  ...may('list', 'discovery.k8s.io', 'endpointslices'),
+  ...may('list', 'storage.k8s.io', 'storageclasses'),
+  ...may('list', 'batch', 'jobs'),
   ...may('get', 'apps', 'replicasets', 'deployments', 'statefulsets', 'daemonsets'),
-  ...may('list', 'apps', 'replicasets'),
+  ...may('list', 'apps', 'replicasets', 'controllerrevisions'),
   ...may('get', 'batch', 'jobs', 'cronjobs'),
 ];
 
@@ -46,6 +57,7 @@ function toRules(grants: readonly Grant[]): PolicyRule[] {
   return [...rules].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, rule]) => rule);
 }
 
+export const exporterRules = (): PolicyRule[] => toRules(WATCH);
 export const sweepRules = (): PolicyRule[] => toRules(LIST);
 export const remediateRules = (powers: Powers): PolicyRule[] => toRules(engineGrants(powers));
 

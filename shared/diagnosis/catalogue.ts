@@ -291,6 +291,56 @@ export const CATALOGUE: Readonly<Record<Cause, CauseEntry>> = {
     newPodHelps: 'no',
     step: 'spec',
   },
+  'cannot-create-pods': {
+    symptom: 'no-pods',
+    recognised:
+      'A Deployment, ReplicaSet, ReplicationController, StatefulSet or DaemonSet still lacks a pod that it was refused two minutes ago or more. Its `ReplicaFailure` condition or its `FailedCreate` Events say by what.',
+    advice: 'Remove what refuses the pod. The controller keeps trying, with pauses of up to 17 minutes.',
+    newPodHelps: 'no',
+    step: 'describe',
+  },
+  'deadline-exceeded': {
+    symptom: 'job-failed',
+    recognised:
+      "The Job ran past its `activeDeadlineSeconds`. A Job that fails for another reason has its last pod's cause. Neither is reported after 24 hours, once a later run has succeeded, or if podmedic failed it.",
+    advice: 'Raise `activeDeadlineSeconds`, or find what made this run slow. The controller has deleted its pods.',
+    newPodHelps: 'no',
+    step: 'describe',
+  },
+  'job-hung': {
+    symptom: 'overdue',
+    recognised:
+      "A Job has run for ten minutes, and five times as long as its CronJob's longest successful run. Or it has made a `Forbid` CronJob miss two runs, and has taken twice as long as any successful one.",
+    advice:
+      'Read its log to see what it waits for, then end it. `activeDeadlineSeconds` in the Job template ends the next one that hangs.',
+    newPodHelps: 'no',
+    step: 'describe',
+  },
+  'init-hung': {
+    symptom: 'overdue',
+    recognised: 'An init container of a long-running pod has been running for 30 minutes.',
+    advice:
+      'An init container must end. If it is meant to keep running, make it a sidecar with `restartPolicy: Always`. Otherwise read its log to see what it waits for.',
+    newPodHelps: 'no',
+    step: 'logs',
+  },
+  'schedule-missed': {
+    symptom: 'overdue',
+    recognised:
+      'A CronJob that is not suspended has missed two runs since it last ran or was edited, and no other finding explains that.',
+    advice:
+      "Read the CronJob's Events. Its Jobs may be refused, its `startingDeadlineSeconds` may be too short, or the controller manager may be down.",
+    newPodHelps: 'no',
+    step: 'describe',
+  },
+  'rollout-stalled': {
+    symptom: 'overdue',
+    recognised:
+      'A Deployment that is not paused is past its `progressDeadlineSeconds`, and no other finding explains that.',
+    advice: "Look at the new revision's pods. If they are only slow to start, raise `progressDeadlineSeconds`.",
+    newPodHelps: 'no',
+    step: 'pods',
+  },
   unknown: {
     symptom: 'any',
     recognised:

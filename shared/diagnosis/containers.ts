@@ -53,11 +53,18 @@ export function runTimeOf(exit: Termination | undefined): number | undefined {
 export const isBatch = ({ spec }: Pod): boolean =>
   spec?.restartPolicy === 'Never' || spec?.restartPolicy === 'OnFailure';
 
+const hasRuleToRestart = ({ restartPolicyRules = [] }: Container, exitCode: number): boolean =>
+  restartPolicyRules.some(
+    ({ action = '', exitCodes }) =>
+      action.startsWith('Restart') && (exitCodes?.values ?? []).includes(exitCode) === (exitCodes?.operator === 'In'),
+  );
+
 /** It has ended, and the kubelet will not start it again. */
 export function isDone(pod: Pod, { role, spec, status }: PodContainer): boolean {
   const exit = status.state?.terminated;
   if (!exit) return false;
   const policy = spec.restartPolicy ?? pod.spec?.restartPolicy ?? 'Always';
+  if (hasRuleToRestart(spec, exit.exitCode ?? 0)) return false;
   if (policy === 'Never') return true;
   return (exit.exitCode ?? 0) === 0 && (policy === 'OnFailure' || role === 'init');
 }

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../model/time.ts';
 import { conditionSince, isDone, lastExitOf, type PodContainer, runTimeOf, timeOf, turnOf } from './containers.ts';
 
 /** A run this long ends a loop. The kubelet resets its back-off after the same time. */
-const GOOD_RUN = 10 * MINUTE;
+export const GOOD_RUN = 10 * MINUTE;
 
 /** The kubelet's delay before each restart of one loop. The last repeats. */
 const BACK_OFF = [0, 10, 20, 40, 80, 160, 300].map((seconds) => seconds * SECOND);

@@ -1,39 +1,53 @@
 // From what was observed to a named cause. Pure: the clock is passed in, and nothing is read here.
-import type { Diagnosis, EvidenceLine, JobObservation, PodObservation, Symptom, Trouble } from '../model/diagnosis.ts';
+import {
+  type Diagnosis,
+  type EvidenceLine,
+  isOptIn,
+  type PodObservation,
+  type Symptom,
+  type Trouble,
+} from '../model/diagnosis.ts';
 import { formatDuration, MINUTE, SECOND } from '../model/time.ts';
 import { secretValuesOf } from '../redaction/object.ts';
-import { oneLine } from '../redaction/printable.ts';
-import { safeLine } from '../redaction/text.ts';
-import { CATALOGUE } from './catalogue.ts';
+import { blameFor } from './blame.ts';
+import { appError } from './causes/app-error.ts';
 import { exitsCleanly } from './causes/clean-exit.ts';
 import {
-  appError,
-  childKilled,
   explainedByLog,
   fatalSignal,
   meshNotReady,
-  oomKilled,
-  outOfHeap,
+  postStartFailed,
+  sandboxRebuilt,
   shellRefused,
-  stoppedByKubelet,
 } from './causes/crash.ts';
 import { leftStopped, refusedSecurity, stoppedByNode } from './causes/failed.ts';
 import { pullFailed } from './causes/image.ts';
-import { cannotCreatePods } from './causes/job.ts';
 import { nodeLost } from './causes/node.ts';
+import { childKilled, oomKilled, outOfHeap } from './causes/out-of-memory.ts';
 import { failsReadiness, killedByProbe } from './causes/probes.ts';
 import { cannotStart } from './causes/runtime.ts';
 import { unschedulable } from './causes/scheduling.ts';
 import { setUpFailed } from './causes/set-up.ts';
 import { stuckTerminating } from './causes/terminating.ts';
 import { unexplained } from './causes/unknown.ts';
-import { gaveUpWaiting, readinessGate, sidecarRunning, unreadyByLog, waitsForService } from './causes/waiting.ts';
+import {
+  gaveUpWaiting,
+  initHung,
+  readinessGate,
+  sidecarRunning,
+  unreadyByLog,
+  waitsForService,
+} from './causes/waiting.ts';
+import { conclude } from './conclude.ts';
 import { runTimeOf } from './containers.ts';
-import { happeningsOf } from './events.ts';
-import { NEXT_STEPS, type Target } from './next-step.ts';
-import { line, type Rule, type RuleResult, type Subject } from './rule.ts';
+import { failedCallIn, polledBy, serviceAt } from './logs/address.ts';
+import { OVERLOADED } from './logs/network.ts';
+import type { Target } from './next-step.ts';
+import { crashesWithin, isRecurrent, mergeCrashes, RECURRENT } from './recurring.ts';
+import { line, type Refinement, type Rule, type RuleResult, type Subject } from './rule.ts';
 import { subjectOf } from './subject.ts';
-import { containerAtWork, jobTrouble, podTroubles } from './trouble.ts';
+import { LONG_INIT } from './suspicions.ts';
+import { containerAtWork, podTroubles } from './trouble.ts';
 
 /** The first rule with a verdict wins, so what the kernel or the kubelet did goes before what the program said. */
 const CRASH: readonly Rule[] = [
@@ -45,7 +59,8 @@ const CRASH: readonly Rule[] = [
   outOfHeap,
   meshNotReady,
   killedByProbe,
-  stoppedByKubelet,
+  postStartFailed,
+  sandboxRebuilt,
   explainedByLog,
   fatalSignal,
   shellRefused,
@@ -62,6 +77,7 @@ const RULES: Readonly<Record<Symptom, readonly Rule[]>> = {
     refusedSecurity,
     unschedulable,
     cannotStart,
+    postStartFailed,
     setUpFailed,
     unreadyByLog,
     failsReadiness,
@@ -70,15 +86,14 @@ const RULES: Readonly<Record<Symptom, readonly Rule[]>> = {
   terminating: [nodeLost, stuckTerminating],
   failed: [stoppedByNode, refusedSecurity, nodeLost],
   'job-stalled': [nodeLost, sidecarRunning],
+  'no-pods': [],
+  'job-failed': [stoppedByNode, refusedSecurity, ...CRASH],
+  overdue: [nodeLost, initHung],
+  'recurring-crash': CRASH,
 };
 
 /** A pod that is unready only because it is at work is well, unless one of these says otherwise. */
 const AT_WORK: readonly Rule[] = [nodeLost, waitsForService];
-
-const EXPLAINED_WAIT = 2 * MINUTE;
-const OTHER_WAIT = 10 * MINUTE;
-const MAX_EVIDENCE_LINES = 6;
-const MAX_EVIDENCE_LENGTH = 420;
 
 function firstVerdict(rules: readonly Rule[], subject: Subject): RuleResult | undefined {
   for (const rule of rules) {
@@ -96,15 +111,6 @@ function verdictOn(subject: Subject): RuleResult | undefined {
   if (waiting && exit)
     return { ...(firstVerdict([setUpFailed, ...CRASH], subject) ?? unexplained(subject)), patient: true };
   return firstVerdict(RULES[trouble.symptom], subject) ?? unexplained(subject);
-}
-
-function isStuck({ symptom, waiting, restarts, since }: Trouble, { cause, patient }: RuleResult, now: number): boolean {
-  const lasted = now - since;
-  if (symptom === 'crash-loop') return restarts >= 2 || lasted >= OTHER_WAIT;
-  if (symptom === 'terminating') return lasted >= MINUTE;
-  // A busy runtime fails to create a container now and then, and succeeds at the next try.
-  if (!waiting) return symptom !== 'not-starting' || cause !== 'unknown' || lasted >= EXPLAINED_WAIT;
-  return lasted >= (patient || cause === 'unknown' ? OTHER_WAIT : EXPLAINED_WAIT);
 }
 
 /**
@@ -126,82 +132,71 @@ function exitLine({ exit, trouble }: Subject): EvidenceLine | undefined {
   return line('status', `Last run: ${how}; ${trouble.restarts} restart${trouble.restarts === 1 ? '' : 's'}`);
 }
 
-/** Runtimes wrap an error in layer after layer, so its end matters more than its middle. */
-function shorten(text: string, secrets: readonly string[]): string {
-  const whole = safeLine(text, Infinity, secrets).replace(/\b([0-9a-f]{12})[0-9a-f]{52}\b/g, '$1…');
-  if (whole.length <= MAX_EVIDENCE_LENGTH) return whole;
-  const head = MAX_EVIDENCE_LENGTH / 3;
-  return `${oneLine(whole, head)} ${oneLine(whole.slice(head + 1 - MAX_EVIDENCE_LENGTH), Infinity)}`;
+/** Whichever rule found that a service is out of reach, the lines that it relied on say which one, and how. */
+function callBehind({ pod, container, log }: Subject, { cause, evidence }: RuleResult): Refinement {
+  if (cause !== 'dependency-unreachable') return {};
+  const quoted = evidence.flatMap((said) => (said?.source === 'log' ? said.text : []));
+  const lines = [...(log?.error ?? []), ...quoted];
+  if (lines.some((text) => OVERLOADED.test(text))) {
+    const advice =
+      "The service has no connection to spare. Shrink the clients' pools, or raise its limit. New pods only add to the crowd.";
+    return { subcause: 'overloaded', advice, newPodHelps: 'no' };
+  }
+  const call = failedCallIn(lines);
+  const isPolling = container?.role === 'init' && call.host === undefined;
+  const named = isPolling ? polledBy(container.spec) : undefined;
+  const service = serviceAt(named?.host ?? call.host ?? '', pod.metadata.namespace);
+  return { call: { ...call, ...named }, blame: service && { kind: 'Service', ...service, field: null } };
 }
 
-function finish(
-  trouble: Trouble,
-  verdict: RuleResult,
-  target: Target,
-  secrets: readonly string[],
-  now: number,
-): Diagnosis {
-  const general = CATALOGUE[verdict.cause];
-  return {
-    ...trouble,
-    cause: verdict.cause,
-    summary: safeLine(verdict.summary, 400),
-    advice: oneLine(verdict.advice ?? general.advice, 600),
-    command: NEXT_STEPS[verdict.step ?? general.step](target),
-    newPodHelps: verdict.newPodHelps ?? general.newPodHelps,
-    evidence: verdict.evidence
-      .filter((entry) => entry !== undefined)
-      .slice(0, MAX_EVIDENCE_LINES)
-      .map(({ source, text }) => ({ source, text: shorten(text, secrets) })),
-    stuck: isStuck(trouble, verdict, now),
+function concludeOn(subject: Subject, verdict: RuleResult, secrets: readonly string[]): Diagnosis {
+  const { pod, container, exit, trouble, now } = subject;
+  const target: Target = {
+    kind: 'pod',
+    namespace: pod.metadata.namespace,
+    name: pod.metadata.name,
+    container: container?.name,
+    node: pod.spec?.nodeName,
+    previous: exit !== undefined && !container?.status.state?.terminated,
   };
+  const call = callBehind(subject, verdict);
+  const blame = verdict.blame ?? call.blame ?? blameFor(subject, verdict);
+  const evidence = [...verdict.evidence, exitLine(subject)];
+  return conclude(
+    { ...trouble, since: loopStart(subject) },
+    { ...verdict, ...call, blame, evidence },
+    target,
+    secrets,
+    now,
+  );
+}
+
+/** Undefined for a pod that is only at work. */
+export function diagnoseTrouble(observation: PodObservation, trouble: Trouble, now: number): Diagnosis | undefined {
+  const secrets = secretValuesOf([observation.pod]);
+  const subject = subjectOf(observation, trouble, secrets, now);
+  const verdict = verdictOn(subject);
+  return verdict && concludeOn(subject, verdict, secrets);
 }
 
 /** One diagnosis for each of the pod's troubles, in their order, stuck or not; none for a pod that is only at work. */
-export function diagnosePod(observation: PodObservation, now: number): Diagnosis[] {
-  const { pod } = observation;
-  const troubles = podTroubles(pod, now);
-  const secrets = troubles.length > 0 ? secretValuesOf([pod]) : [];
-  return troubles.flatMap((trouble) => {
-    const subject = subjectOf(observation, trouble, secrets, now);
-    const verdict = verdictOn(subject);
-    if (!verdict) return [];
-    const target: Target = {
-      kind: 'pod',
-      namespace: pod.metadata.namespace,
-      name: pod.metadata.name,
-      container: subject.container?.name,
-      node: pod.spec?.nodeName,
-      previous: subject.exit !== undefined && !subject.container?.status.state?.terminated,
-    };
-    const evidence = [...verdict.evidence, exitLine(subject)];
-    return finish({ ...trouble, since: loopStart(subject) }, { ...verdict, evidence }, target, secrets, now);
-  });
+export const diagnosePod = (observation: PodObservation, now: number): Diagnosis[] =>
+  podTroubles(observation.pod, now).flatMap((trouble) => diagnoseTrouble(observation, trouble, now) ?? []);
+
+function diagnoseRecurring(observation: PodObservation, suspicion: Trouble, now: number): Diagnosis | undefined {
+  const crashes = mergeCrashes(observation.crashes?.[suspicion.container ?? ''] ?? [], suspicion.crashes ?? []);
+  const { count, at: since } = crashesWithin(crashes, RECURRENT.within, now);
+  const found = diagnoseTrouble(observation, { ...suspicion, crashes, since: Math.min(since, suspicion.since) }, now);
+  // Many a worker ends itself after so many requests, to start afresh.
+  if (!found || found.cause === 'exits-cleanly') return undefined;
+  const often = count > 1 ? ` It has crashed ${count} times in the last ${formatDuration(RECURRENT.within)}.` : '';
+  return { ...found, summary: found.summary + often, stuck: isRecurrent(crashes, now) };
 }
 
-/** Undefined for a Job that is well, which includes one in the pause between two tries. */
-export function diagnoseJob({ job, events }: JobObservation, now: number): Diagnosis | undefined {
-  const trouble = jobTrouble(job, now);
-  if (!trouble) return undefined;
-  const target: Target = { kind: 'job', namespace: job.metadata.namespace, name: job.metadata.name };
-  const happenings = happeningsOf(events);
-  const created = happenings.find(({ reason }) => reason === 'SuccessfulCreate')?.last ?? -1;
-  const failures = happenings.filter(({ reason, last }) => reason === 'FailedCreate' && last > created);
-  const hasRun = Boolean(job.status?.failed) || Boolean(job.status?.succeeded) || created >= 0;
-
-  const [failure] = failures;
-  if (failure) {
-    // A Job that has had pods was well until they were first refused.
-    const refused = failures.reduce((earliest, { first }) => Math.min(earliest, first), failure.first);
-    const since = hasRun ? Math.max(trouble.since, refused, created) : trouble.since;
-    return finish({ ...trouble, since }, cannotCreatePods(failure), target, secretValuesOf([job]), now);
-  }
-  if (hasRun) return undefined;
-  const verdict: RuleResult = {
-    cause: 'unknown',
-    summary: 'The Job has no pod, and the evidence does not say why.',
-    evidence: [line('status', 'No pod is active, and none has finished')],
-    advice: "Read the Job's Events, where a refusal to create its pods would show.",
-  };
-  return finish(trouble, verdict, target, [], now);
+/** What comes of a pod's suspicions. One that is not stuck matters only to a policy with a limit of its own. */
+export function diagnoseSuspicion(observation: PodObservation, suspicion: Trouble, now: number): Diagnosis | undefined {
+  if (suspicion.symptom === 'recurring-crash') return diagnoseRecurring(observation, suspicion, now);
+  const found = diagnoseTrouble(observation, suspicion, now);
+  if (!isOptIn(suspicion)) return found && { ...found, stuck: false };
+  return found && { ...found, stuck: suspicion.symptom !== 'overdue' || now - suspicion.since >= LONG_INIT };
 }

@@ -1,18 +1,22 @@
 /** What a command may name. All of it comes from the cluster, so all of it is quoted. */
 export interface Target {
-  readonly kind: 'pod' | 'job';
+  /** In lower case, as kubectl takes it. Always one of the built-in kinds. */
+  readonly kind: string;
   readonly namespace: string;
   readonly name: string;
   readonly container?: string;
   readonly node?: string;
+  readonly selector?: string;
   /** Whether the log that matters is the one before the current run. */
   readonly previous?: boolean;
 }
 
+const inQuotes = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
 function quote(word: string): string {
   // No real name starts with a dash or holds a space or control character; kubectl would read the first as a flag.
   const plain = word.slice(0, 253).replace(/^-|[^!-~]/g, '_');
-  return /^[\w.:/=-]+$/.test(plain) ? plain : `'${plain.replaceAll("'", `'\\''`)}'`;
+  return /^[\w.:/=@-]+$/.test(plain) ? plain : inQuotes(plain);
 }
 
 const kubectl = ({ namespace }: Target, rest: string): string =>
@@ -34,6 +38,10 @@ export const NEXT_STEPS = {
     target.node
       ? `kubectl get pods -A -o wide --field-selector ${quote(`spec.nodeName=${target.node}`)}`
       : describe(target),
+  pods: (target) => kubectl(target, `get pods -o wide${target.selector ? ` -l ${quote(target.selector)}` : ''}`),
+  placement: () => 'kubectl describe nodes',
+  services: (target) => kubectl(target, 'get services,endpointslices'),
+  volumes: (target) => kubectl(target, 'get persistentvolumeclaims,persistentvolumes,storageclasses'),
   config: (target) => kubectl(target, 'get secrets,configmaps'),
   claims: (target) => kubectl(target, 'describe persistentvolumeclaims'),
   quota: (target) => kubectl(target, 'describe resourcequotas,limitranges'),
@@ -43,3 +51,19 @@ export const NEXT_STEPS = {
 } satisfies Record<string, (target: Target) => string>;
 
 export type NextStep = keyof typeof NEXT_STEPS;
+
+/** So that a command which is pasted hours later, into another shell, goes to the cluster that it is about. */
+export const inContext = (command: string, context: string | undefined): string =>
+  context === undefined
+    ? command
+    : command.replace(/^kubectl /, () => `kubectl --context ${inQuotesIfNeeded(context)} `);
+
+/** Unlike a name in a cluster, a context's may hold spaces. */
+const inQuotesIfNeeded = (context: string): string => (/^\w[ -~]* /.test(context) ? inQuotes(context) : quote(context));
+
+/** A patch is JSON, in which only text from the cluster can be other than ASCII. */
+export function patchCommand(target: Target, patch: unknown): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const json = JSON.stringify(patch).replace(/[^ -~]/g, escaped);
+  return kubectl(target, `patch ${quote(target.kind)} ${quote(target.name)} -p ${inQuotes(json)}`);
+}

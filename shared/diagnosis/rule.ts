@@ -1,5 +1,7 @@
-import type { Cause, Diagnosis, EvidenceLine, PodObservation, Trouble } from '../model/diagnosis.ts';
+import type { Blame } from '../model/culprit.ts';
+import type { Cause, Clues, Diagnosis, EvidenceLine, PodObservation, Trouble } from '../model/diagnosis.ts';
 import type { Pod, Termination } from '../model/kubernetes/pod.ts';
+import type { Subcause } from '../model/subcause.ts';
 import type { PodContainer } from './containers.ts';
 import type { EventFacts } from './events.ts';
 import type { Ending } from './logs/ending.ts';
@@ -24,8 +26,11 @@ export interface Subject {
 }
 
 /** What a rule concludes. The catalogue supplies what it leaves out. Only `evidence` may quote a log. */
-export interface RuleResult {
+export interface RuleResult extends Clues {
   readonly cause: Cause;
+  readonly subcause?: Subcause;
+  /** Null: nothing is known to be at fault, whatever is usual for the cause. */
+  readonly blame?: Blame | null;
   readonly summary: string;
   readonly evidence: readonly (EvidenceLine | undefined)[];
   readonly advice?: string;
@@ -34,6 +39,9 @@ export interface RuleResult {
   /** The wait may yet end well by itself, so it gets the time of one that nothing explains. */
   readonly patient?: boolean;
 }
+
+/** What a closer look adds to a result. Its evidence follows that of the result. */
+export type Refinement = Partial<RuleResult>;
 
 export type Rule = (subject: Subject) => RuleResult | undefined;
 

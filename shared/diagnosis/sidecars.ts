@@ -86,3 +86,9 @@ export function heldOpenBySidecars(pod: Pod, containers: readonly PodContainer[]
   if (!outlived && !sidecars.every((container) => isKnownHelper(container) || runsForEver(container))) return undefined;
   return { work: ended.filter((container) => container === primary || !isKnownHelper(container)), sidecars };
 }
+
+/** The workers, after the init containers that prepare for them. */
+export const ownWorkOf = (pod: Pod, containers: readonly PodContainer[]): PodContainer[] => [
+  ...containers.filter(({ role }) => role === 'init'),
+  ...workersOf(pod, containers),
+];

@@ -1,4 +1,4 @@
-import type { ContainerLogs, PodObservation, Trouble } from '../model/diagnosis.ts';
+import type { ContainerLogs, PodObservation, Symptom, Trouble } from '../model/diagnosis.ts';
 import type { ContainerStatus, Termination } from '../model/kubernetes/pod.ts';
 import { redactText } from '../redaction/text.ts';
 import { containersOf, lastExitOf, type PodContainer } from './containers.ts';
@@ -10,6 +10,7 @@ import type { Subject } from './rule.ts';
 /** How much of the end of a log is read, in characters. */
 export const LOG_TAIL = 256 * 1024;
 
+const CRASHES: readonly Symptom[] = ['crash-loop', 'recurring-crash', 'job-failed'];
 const ROLES = { init: 'Init container', sidecar: 'Sidecar', main: 'Container' } as const;
 
 function tailOf(log: string): string {
@@ -28,7 +29,7 @@ function lastRun(
   current: Ending | undefined,
   readPrevious: () => Ending | undefined,
 ): Ending | undefined {
-  const previous = current?.error.length ? undefined : readPrevious();
+  const previous = current?.error.length && current.final ? undefined : readPrevious();
   if (!previous?.tail.length) return current ?? previous;
   const [exit, before] = [lastExitOf(status), status.lastState?.terminated];
   // Without a restart, the previous log is an older run's, which stands for this one only if both ended alike.
@@ -71,7 +72,7 @@ export function subjectOf(
   const down =
     state?.terminated ??
     /^(?:CrashLoopBackOff|RunContainerError|PostStartHookError)/.test(state?.waiting?.reason ?? '');
-  const crashed = trouble.symptom === 'crash-loop' || (trouble.symptom === 'not-starting' && down);
+  const crashed = CRASHES.includes(trouble.symptom) || (trouble.symptom === 'not-starting' && down);
   const exit = container && crashed ? lastExitOf(container.status) : undefined;
   const logs = observation.logs.find((log) => log.container === trouble.container);
   return {

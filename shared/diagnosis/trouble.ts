@@ -22,13 +22,14 @@ import { heldOpenBySidecars } from './sidecars.ts';
 const PULL_ERRORS =
   /^(?:ErrImage|ImagePullBackOff|ImageInspectError|InvalidImageName|RegistryUnavailable|SignatureValidationFailed)/;
 const CREATE_ERRORS = /^(?:CreateContainer|PreCreateHookError)/;
+const START_ERRORS = /^(?:RunContainerError|P(?:re|ost)StartHookError)/;
 /** `status.reason` of a pod that its node stopped. */
 const STOPPED_BY_NODE = /^(?:Evicted|Preempting|Shutdown|NodeShutdown|Terminated|NodeLost)$/;
 
 /** Work that has kept a pod unready for this long is worth a look: its node may be lost, or its wait endless. */
 const LONG_WORK = 10 * MINUTE;
 
-const isKept = ({ metadata }: KubeObject): boolean => metadata.annotations?.[ANNOTATIONS.evidence] !== undefined;
+export const isKept = ({ metadata }: KubeObject): boolean => metadata.annotations?.[ANNOTATIONS.evidence] !== undefined;
 
 function trouble(symptom: Symptom, since: number, waiting: boolean, container?: PodContainer): Trouble {
   const exitCode = container && lastExitOf(container.status)?.exitCode;
@@ -76,6 +77,10 @@ export function containerAtWork(pod: Pod, containers: readonly PodContainer[]): 
   return left.every(({ status }) => status.state?.running) ? left[0] : undefined;
 }
 
+/** Before that, whatever holds it up is the pod's as a whole. */
+const wasTried = ({ status }: PodContainer): boolean =>
+  (status.state?.running ?? lastExitOf(status)) !== undefined || START_ERRORS.test(status.state?.waiting?.reason ?? '');
+
 function waitingTrouble(pod: Pod, containers: readonly PodContainer[], now: number): Trouble | undefined {
   if (!pod.spec?.nodeName && containers.length === 0) {
     // Kueue holds pods in its queue with a gate, as it holds Jobs by suspending them.
@@ -96,8 +101,7 @@ function waitingTrouble(pod: Pod, containers: readonly PodContainer[], now: numb
   // When a node goes silent, its pods are marked unready while their containers still read as ready.
   const markedUnready = containers.length > 0 && containers.every(({ status }) => status.ready);
   if (!markedUnready && containerAtWork(pod, containers) && now - since < LONG_WORK) return undefined;
-  const hasRun = unready && (unready.status.state?.running ?? lastExitOf(unready.status));
-  return trouble('not-starting', since, true, hasRun ? unready : undefined);
+  return trouble('not-starting', since, true, unready && wasTried(unready) ? unready : undefined);
 }
 
 /** What status shows to be wrong, worst first: one trouble for each troubled container, or one for the pod. */

@@ -14,7 +14,7 @@ import {
   timeOf,
 } from './containers.ts';
 import { isCrashLooping } from './crash-loop.ts';
-import { heldOpenBySidecars, workersOf } from './sidecars.ts';
+import { heldOpenBySidecars, ownWorkOf, workersOf } from './sidecars.ts';
 
 /** By so much must a service outlast its last run before this run is taken for more than another turn of the loop. */
 const OUTLASTS_LAST_RUN = 30 * SECOND;
@@ -95,7 +95,6 @@ export function debuggerIn({ spec, status }: Pod): string | undefined {
 /** When the pod's work last started or succeeded, if it is at work now. */
 export function workingSince(pod: Pod, now: number): number | undefined {
   if (!workByStatus(pod, now)) return undefined;
-  const containers = containersOf(pod);
-  const own = [...containers.filter(({ role }) => role === 'init'), ...workersOf(pod, containers)];
+  const own = ownWorkOf(pod, containersOf(pod));
   return latest(workSucceededAt(pod), ...own.map(({ status }) => timeOf(status.state?.running?.startedAt)));
 }

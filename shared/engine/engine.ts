@@ -1,6 +1,6 @@
 import { UnavailableError } from '../model/errors.ts';
 import type { Hint } from '../model/hint.ts';
-import type { Scope } from '../model/incident.ts';
+import type { Lead } from '../model/incident.ts';
 import type { Notice } from '../model/notice.ts';
 import { workloads } from '../model/records.ts';
 import { SECOND } from '../model/time.ts';
@@ -30,12 +30,13 @@ export interface PassResult {
 /** Treats one cluster. Any number of engines may share a table. No call sleeps, and any may be cut short. */
 export class Engine {
   private readonly worker: Worker;
+  private readonly toldUnseen = new Set<string>();
 
   constructor(private readonly options: EngineOptions) {
-    this.worker = { id: randomId(), options, rounds: new RoundReader(options) };
+    this.worker = { id: randomId(), options, rounds: new RoundReader(options, this.sayOnce.bind(this)) };
   }
 
-  locate(hint: Hint): Promise<Scope[]> {
+  locate(hint: Hint): Promise<Lead[]> {
     return locate(this.options, hint);
   }
 
@@ -45,7 +46,7 @@ export class Engine {
   }
 
   /** Throws if it should be tried again. */
-  async pass(scope: Scope): Promise<PassResult> {
+  async pass(scope: Lead): Promise<PassResult> {
     const { table, cluster, clock } = this.options;
     const committed: Committed = { notices: [], events: [] };
     const { notices, events } = committed;
@@ -64,6 +65,14 @@ export class Engine {
       await writeEvents(this.options, events);
     }
     throw new UnavailableError(`the state of ${scope.namespace}/${scope.name} kept changing while it was being read`);
+  }
+
+  /** A right that is missing is missing in every namespace, so the first stands for all. */
+  private sayOnce(refusal: string): void {
+    const what = /\b(?:get|list) [a-z.]+/.exec(refusal)?.[0] ?? 'other';
+    if (this.toldUnseen.has(what)) return;
+    this.toldUnseen.add(what);
+    this.options.log.warn(`Going on without some detail: ${refusal}`, { cluster: this.options.cluster.name });
   }
 
   /** A sole worker's own leases count: its passes can overlap on a group, and its writes can land late. */

@@ -13,6 +13,8 @@ export interface ReadOptions {
   readonly policies: () => PolicySet | Promise<PolicySet>;
   /** Ours. Wake times, leases, pauses and acknowledgements go by it; incidents go by the cluster's. */
   readonly clock: Clock;
+  /** Whether to ask when a Secret was edited. A deployed role may not, and a refusal there could raise an alarm. */
+  readonly asksAboutSecrets?: boolean;
 }
 
 export interface EngineOptions extends ReadOptions {

@@ -10,6 +10,8 @@ import type { Workload } from '../model/workload.ts';
 /** Which cluster this is, and how far podmedic may go in it. */
 export interface ClusterBounds {
   readonly name: string;
+  /** What a person's kubeconfig calls it, for commands to paste. */
+  readonly context?: string;
   /** Where podmedic's own pods run. */
   readonly ownNamespace?: string;
   /** Caps every policy. */

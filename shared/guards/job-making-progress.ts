@@ -1,3 +1,5 @@
+import { LONG_JOB } from '../diagnosis/runs.ts';
+import { workSucceededAt } from '../diagnosis/work.ts';
 import { instantOf, MINUTE, SECOND } from '../model/time.ts';
 import { isLive, jobOf, type Member } from '../model/view.ts';
 import type { Guard, GuardInput } from './guard.ts';
@@ -24,8 +26,13 @@ function hasJustSucceeded({ pod }: Member, now: number): boolean {
   return phase === 'Succeeded' && now - Math.max(...ends) < NEXT_POD_APPEARS;
 }
 
-const makesProgress = (member: Member, input: GuardInput): boolean =>
-  isLive(member) ? member.work !== undefined || mayYetStart(member, input) : hasJustSucceeded(member, input.now);
+function makesProgress(member: Member, input: GuardInput): boolean {
+  // In a hung Job a running pod is the trouble. Only one that has lately succeeded shows the Job to be merely long.
+  if (input.patient.diagnosis.cause === 'job-hung') {
+    return input.now - ((member.pod && workSucceededAt(member.pod)) ?? -Infinity) < LONG_JOB;
+  }
+  return isLive(member) ? member.work !== undefined || mayYetStart(member, input) : hasJustSucceeded(member, input.now);
+}
 
 export const jobMakingProgress: Guard = (input) => {
   const { action, patient, view } = input;

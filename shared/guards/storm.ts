@@ -1,4 +1,4 @@
-import { OUTAGE_CAUSES } from '../model/diagnosis.ts';
+import { suggestsOutage } from '../model/diagnosis.ts';
 import { MINUTE } from '../model/time.ts';
 import type { Guard } from './guard.ts';
 
@@ -16,7 +16,7 @@ export function stormSize(onsets: readonly number[], threshold: number): number 
 }
 
 export const storm: Guard = ({ patient, gates, limits }) =>
-  gates.storm !== undefined && OUTAGE_CAUSES.includes(patient.diagnosis.cause)
+  gates.storm !== undefined && suggestsOutage(patient.diagnosis)
     ? {
         code: 'storm',
         reason: `more than ${limits.stormThreshold} workloads got stuck together, so something that they share is down`,
@@ -27,7 +27,7 @@ export const storm: Guard = ({ patient, gates, limits }) =>
 export const outageWait: Guard = ({ patient, gates, step, now }) => {
   const { cause } = patient.diagnosis;
   const until = (gates.outageSeenAt ?? now) + OUTAGE_WAIT;
-  return OUTAGE_CAUSES.includes(cause) && !step.allow.includes('storm') && until > now
+  return suggestsOutage(patient.diagnosis) && !step.allow.includes('storm') && until > now
     ? { code: 'outage-wait', reason: `${cause} may be an outage; waiting a minute to see if others have it`, until }
     : undefined;
 };

@@ -1,5 +1,6 @@
 // What the functions remember of each cluster. `podmedic doctor` reads both.
 import * as z from 'zod';
+import { WATCHED_KINDS } from './hint.ts';
 import { Collection } from './records.ts';
 
 const timestamp = z.iso.datetime();
@@ -12,9 +13,11 @@ const sweepSchema = z.object({
   version: z.literal(1),
   startedAt: timestamp,
   /** Where an unfinished sweep goes on. */
-  cursor: z.object({ kind: z.enum(['Pod', 'Job']), continueToken: z.string().optional() }).optional(),
+  cursor: z.object({ kind: z.enum(WATCHED_KINDS), continueToken: z.string().optional() }).optional(),
   /** When a sweep last got to the end. */
   finishedAt: timestamp.optional(),
+  /** The kinds that it may not list, so that it says so once. */
+  unseen: z.array(z.enum(WATCHED_KINDS)).optional(),
   /** Why the last call failed, if it did. */
   error: z.string().optional(),
 });

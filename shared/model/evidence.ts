@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { evidenceLineSchema } from './diagnosis.ts';
 import { eventSchema } from './kubernetes/event.ts';
 import { objectSchema } from './kubernetes/meta.ts';
+import { triggerSchema } from './trigger.ts';
 
 /** What was seen of one pod or Job when an incident opened, or just before an action. Everything is redacted. */
 export const evidenceSchema = z.object({
@@ -14,6 +15,8 @@ export const evidenceSchema = z.object({
   diagnosis: z.object({
     symptom: z.string(),
     cause: z.string(),
+    subcause: z.string().optional(),
+    remedy: z.string().optional(),
     container: z.string().nullable(),
     summary: z.string(),
     since: z.iso.datetime(),
@@ -23,6 +26,9 @@ export const evidenceSchema = z.object({
   }),
   /** The pod or Job first, then its owners, its namespace, and any other pods that the action touches. */
   objects: z.array(objectSchema),
+  /** In an incident's first evidence: what the trouble began with, and for a release both pod templates. */
+  change: triggerSchema.optional(),
+  templates: z.object({ troubled: z.unknown(), earlier: z.unknown() }).optional(),
   events: z.array(eventSchema),
   logs: z.array(
     z.object({

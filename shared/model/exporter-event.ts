@@ -4,7 +4,11 @@ import * as z from 'zod';
 import { type Hint, hintSchema } from './hint.ts';
 import { maybe } from './kubernetes/lenient.ts';
 
-export const EXPORTER_EVENT_VERSION = 1;
+export const EXPORTER_EVENT_VERSION = 2;
+
+/** Version 2 adds the kinds other than Pod and Job. Functions that know only version 1 drop those, and read the rest. */
+export const versionFor = (kind?: Hint['kind']): number =>
+  kind === undefined || kind === 'Pod' || kind === 'Job' ? 1 : 2;
 
 /** The cluster is in the source because that is the one field of an event that IAM can pin to a role. */
 export const EXPORTER_SOURCE_PREFIX = 'podmedic.exporter/';
@@ -45,7 +49,7 @@ export const heartbeatDetailSchema = z.looseObject({
   version,
   namespace: z.string().describe("The exporter's own namespace."),
   name: z.string().describe("The exporter's own pod."),
-  troubled: z.int().describe('Pods and Jobs that are in trouble now.'),
+  troubled: z.int().describe('Objects that are in trouble now.'),
   queued: z.int().describe('Reports that wait to be sent.'),
 });
 export type HeartbeatDetail = z.infer<typeof heartbeatDetailSchema>;

@@ -6,9 +6,16 @@ const nameSchema = z
   .max(253)
   .regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/);
 
+/** In the order in which a sweep goes through them. diagnosis/watched-kinds.ts says how each is treated. */
+// prettier-ignore
+export const WATCHED_KINDS = [
+  'Pod', 'Job', 'CronJob', 'Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'ReplicationController',
+] as const;
+export type WatchedKind = (typeof WATCHED_KINDS)[number];
+
 /** "Look at this object." It may be late, repeated or forged, so nothing is decided on its content. */
 export const hintSchema = z.object({
-  kind: z.enum(['Pod', 'Job']),
+  kind: z.enum(WATCHED_KINDS),
   namespace: nameSchema,
   name: nameSchema,
   uid: z.string().max(64).optional(),

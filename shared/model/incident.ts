@@ -1,10 +1,14 @@
 import * as z from 'zod';
 import { ACTIONS } from './action-traits.ts';
+import { culpritSchema } from './culprit.ts';
 import type { DeepReadonly } from './deep-readonly.ts';
 import { evidenceLineSchema } from './diagnosis.ts';
 import { storedHoldSchema } from './hold.ts';
-import { objectRefSchema } from './kubernetes/meta.ts';
+import { healthSchema } from './impact.ts';
+import { type ObjectRef, objectRefSchema } from './kubernetes/meta.ts';
 import { MODES } from './policy.ts';
+import { fixSchema } from './remedy.ts';
+import { triggerSchema } from './trigger.ts';
 
 const timestamp = z.iso.datetime();
 
@@ -15,6 +19,9 @@ export const scopeSchema = objectRefSchema.extend({
   dependents: z.literal(true).optional(),
 });
 export type Scope = z.infer<typeof scopeSchema>;
+
+/** A scope, and the built-in controller by which a hint led to it. A custom owner does not say which ones it has. */
+export type Lead = Scope & { readonly through?: ObjectRef };
 
 /** A reversible change, such as of the `replicas`. With the field `revision`, its values are revision hashes. */
 export const changeSchema = z.object({
@@ -92,6 +99,13 @@ export const incidentSummarySchema = z.object({
   resolution: z.enum(['recovered', 'superseded', 'deleted', 'contained']).optional(),
   symptom: z.string(),
   cause: z.string(),
+  subcause: z.string().nullable().default(null),
+  culprit: culpritSchema.nullable().default(null),
+  change: triggerSchema.nullable().default(null),
+  /** Null only in what an earlier release stored. */
+  remedy: z.string().nullable().default(null),
+  fix: fixSchema.nullable().default(null),
+  ...healthSchema.shape,
   container: z.string().nullable(),
   summary: z.string(),
   advice: z.string(),
@@ -118,6 +132,8 @@ export const incidentSchema = incidentSummarySchema.extend({
   /** When the trouble began, which is before it was due. */
   troubleSince: timestamp.optional(),
   reopenings: z.number(),
+  /** When it last turned `down` from something better, in a way that was news. */
+  wentDownAt: timestamp.optional(),
   /** When podmedic last gave up on it, whatever has become of it since. */
   gaveUpAt: timestamp.optional(),
   /** Failed attempts, which say how far up its ladder each policy is. */
@@ -146,6 +162,7 @@ export const incidentRecordSchema = incidentSchema.extend({
   status: z.string(),
   resolution: z.string().optional(),
   mode: z.string(),
+  impact: z.string().nullable().default(null),
   lines: z.array(evidenceLineSchema.extend({ source: z.string() })),
   attempts: z.array(
     attemptSchema.extend({

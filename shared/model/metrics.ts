@@ -15,6 +15,8 @@ export interface MetricDefinition {
 export const METRICS = {
   /** Incidents that are open or given up on, counted every five minutes. */
   IncidentsOpen: { unit: 'Count', statistic: 'Maximum' },
+  /** Those of them whose workload has no Ready pod. */
+  IncidentsDown: { unit: 'Count', statistic: 'Maximum' },
   IncidentsOpened: { unit: 'Count', by: 'Cluster', statistic: 'Sum' },
   IncidentsGivenUp: { unit: 'Count', statistic: 'Sum' },
   IncidentsResolved: { unit: 'Count', statistic: 'Sum' },

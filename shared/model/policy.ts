@@ -1,6 +1,8 @@
 // Policies as the engine sees them: defaults filled in, durations in milliseconds, single values made lists.
 import { type ActionName, TRAITS } from './action-traits.ts';
 import type { Cause, Symptom } from './diagnosis.ts';
+import type { Remedy } from './remedy.ts';
+import type { Subcause } from './subcause.ts';
 
 export const MODES = ['off', 'dry-run', 'enforce'] as const;
 export type Mode = (typeof MODES)[number];
@@ -33,14 +35,19 @@ export interface Match {
   readonly labels?: Readonly<Record<string, readonly string[]>>;
 }
 
+/** A bare cause covers all its subcauses. */
+export type CauseName = Cause | `${Cause}/${Subcause}`;
+
 export interface When {
   readonly symptom?: readonly Symptom[];
-  readonly causes?: readonly Cause[];
-  readonly exceptCauses?: readonly Cause[];
+  readonly causes?: readonly CauseName[];
+  readonly exceptCauses?: readonly CauseName[];
+  readonly remedy?: readonly Remedy[];
   readonly containers?: readonly string[];
   readonly exceptContainers?: readonly string[];
   readonly exitCodes?: readonly number[];
   readonly restarts?: number;
+  readonly within?: number;
   readonly for?: number;
 }
 

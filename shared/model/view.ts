@@ -1,5 +1,5 @@
 // A workload as one pass of the engine has read it.
-import type { Diagnosis, JobObservation, PodObservation, Trouble, Work } from './diagnosis.ts';
+import type { Diagnosis, Observation, Relatives, Trouble, Work } from './diagnosis.ts';
 import type { Incident, Scope } from './incident.ts';
 import type { Controller, Job } from './kubernetes/controller.ts';
 import type { DisruptionBudget } from './kubernetes/disruption-budget.ts';
@@ -16,7 +16,7 @@ export interface Owner {
   readonly forbidden?: string;
 }
 
-/** A pod of the workload, or a Job that has none. */
+/** A pod of the workload, or a Job or controller that is in trouble itself. */
 export interface Member {
   readonly ref: ObjectRef;
   readonly object: KubeObject;
@@ -26,6 +26,8 @@ export interface Member {
   /** Stands for its pod template. '' where there is only ever one. */
   readonly revision: string;
   readonly troubles: readonly Trouble[];
+  /** Signs of the opt-in symptoms. They stand apart, so that guards and verdicts take a pod that has one as it is. */
+  readonly suspicions: readonly Trouble[];
   /** Absent where stopping the pod would interrupt nothing. */
   readonly work?: Work;
 }
@@ -36,6 +38,7 @@ export interface Revision {
   readonly hash: string;
   readonly number: number;
   readonly ref: ObjectRef;
+  readonly createdAt?: number;
   readonly template: unknown;
 }
 
@@ -55,6 +58,7 @@ export interface WorkloadView {
   readonly forbidden?: string;
   readonly members: readonly Member[];
   readonly jobs: readonly Job[];
+  readonly replicaSets: readonly Controller[];
   /** Newest first. For StatefulSets and DaemonSets, read only where a policy can roll back. */
   readonly revisions: readonly Revision[];
   readonly currentRevision?: string;
@@ -64,7 +68,7 @@ export interface WorkloadView {
 
 /** A member in trouble, diagnosed, with the policy that owns it. */
 export interface Patient extends Member {
-  readonly observation: PodObservation | JobObservation;
+  readonly observation: Observation;
   readonly diagnosis: Diagnosis;
   readonly policy?: Policy;
   /** The object that bears `podmedic/ignore`. */
@@ -79,7 +83,7 @@ export const isDue = (patient: Patient): patient is DuePatient => patient.policy
 
 /** The Job that the member is, or that directly owns it. */
 export function jobOf(member: Member): Job | undefined {
-  if (!member.pod) return member.object;
+  if (builtInKind(member.ref) === 'Job') return member.object;
   const [owner] = member.owners;
   return owner && builtInKind(owner.ref) === 'Job' ? owner.object : undefined;
 }
@@ -94,6 +98,16 @@ export const isLive = <T extends Pick<Member, 'pod'>>(member: T): member is T & 
 export const isMemberOf = (incident: Incident, { revision }: Member): boolean => incident.revisions.includes(revision);
 
 export const isTroubled = (member: Pick<Member, 'troubles'>): boolean => member.troubles.length > 0;
+
+/** All that gives reason to examine it, worst first. */
+export const signsOf = ({ troubles, suspicions }: Member): Trouble[] => [...troubles, ...suspicions];
+
+export const relativesIn = ({ top, members, jobs, replicaSets }: WorkloadView): Relatives => ({
+  top,
+  pods: members.flatMap(({ pod }) => pod ?? []),
+  jobs,
+  replicaSets,
+});
 
 export const isWell = (member: Member): boolean => isLive(member) && isReady(member.pod) && !isTroubled(member);
 

@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import { crashSchema } from './diagnosis.ts';
 import { storedHoldSchema } from './hold.ts';
 import { type Scope, scopeSchema } from './incident.ts';
+import { objectRefSchema } from './kubernetes/meta.ts';
 
 const timestamp = z.iso.datetime();
 
@@ -19,8 +21,22 @@ export const workloadSchema = z.object({
   rota: z.object({ after: z.string(), kept: z.array(z.string()) }).optional(),
   /** When each pod's crash loop began, by UID. Status keeps only a container's last crash. */
   troubledSince: z.record(z.string(), timestamp),
+  /** The crashes that came after long runs, by pod UID and container. */
+  crashes: z.record(z.string(), z.record(z.string(), z.array(crashSchema))).optional(),
+  /** Under a custom owner: the built-in controllers that were in trouble, which may have no pod to be found by. */
+  controllers: z.array(objectRefSchema).optional(),
   /** What the logs last showed of each kind of crash, for when they cannot be read. */
-  causes: z.array(z.object({ crash: z.string(), cause: z.string(), summary: z.string(), at: timestamp })).default([]),
+  causes: z
+    .array(
+      z.object({
+        crash: z.string(),
+        cause: z.string(),
+        subcause: z.string().optional(),
+        summary: z.string(),
+        at: timestamp,
+      }),
+    )
+    .default([]),
   /** Why trouble has not become an incident. */
   unhandled: storedHoldSchema.extend({ cause: z.string(), at: timestamp }).optional(),
   /** The revision that the last rollback returned to, while the workload is still on it. */

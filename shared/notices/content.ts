@@ -1,6 +1,6 @@
 // What a message says, before any one medium's markup. Every text in it may come from a cluster.
 export interface Content {
-  readonly tone: 'trouble' | 'action' | 'alarm' | 'good';
+  readonly tone: 'trouble' | 'caution' | 'action' | 'alarm' | 'good';
   /** podmedic's own words, as in "Gave up". */
   readonly headline: string;
   /** What it is about, as in "Deployment/web in shop on prod (out-of-memory)". */

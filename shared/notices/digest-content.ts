@@ -1,4 +1,5 @@
 // The words for many notices at once. Each incident is counted once, as it now stands, and named while there is room.
+import { nameOfCulprit, rootOf } from '../model/culprit.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { IncidentNotice } from '../model/notice.ts';
 import { oneLine } from '../redaction/printable.ts';
@@ -7,6 +8,7 @@ import { type Content, counted, part, type Part } from './content.ts';
 type Summary = IncidentNotice['incident'];
 
 const GROUPS_SHOWN = 10;
+const ROOTS_SHOWN = 3;
 /** Characters for the names of workloads: enough for 200 and more, and within what Slack and Amazon Q take. */
 const ROOM_FOR_NAMES = 5000;
 const LINE_WIDTH = 1000;
@@ -39,6 +41,7 @@ export function digestContent(notices: readonly IncidentNotice[]): Content {
     headline: storm && !allWell ? 'Storm' : 'Digest',
     subject: `${counted(latest.length, 'workload')} on ${clusters.length === 1 ? clusters.join('') : counted(clusters.length, 'cluster')} (${totals.join(', ')})`,
     parts: [
+      ...part('prose', ...rootLines(latest.filter(({ status }) => status !== 'resolved'))),
       ...part('prose', storm && !allWell && 'Many workloads failed together, so look for something that they share.'),
       ...shown.flatMap((group, index) => describe(group, notices, rooms[index] ?? 0, clusters.length > 1)),
       ...(rest.length > 0
@@ -47,6 +50,29 @@ export function digestContent(notices: readonly IncidentNotice[]): Content {
     ],
     footer: `${counted(notices.length, 'notice')} in one message · podmedic incidents list`,
   };
+}
+
+/** The culprits that several workloads share, the one with the most victims first. */
+function rootLines(unresolved: readonly Summary[]): string[] {
+  const shared = groupBy(unresolved, rootOf).filter((linked) => linked.length > 1 && rootOf(linked[0]) !== undefined);
+  return shared
+    .sort((a, b) => b.length - a.length)
+    .slice(0, ROOTS_SHOWN)
+    .flatMap((linked) => {
+      const [{ culprit, cluster }] = linked;
+      if (!culprit) return [];
+      const down = linked.filter(({ impact }) => impact === 'down').length;
+      // A Service is mostly named after the workload behind it.
+      const behind = unresolved.find(
+        (one) =>
+          culprit.kind === 'Service' &&
+          [one.cluster, one.namespace, one.workload.split('/')[1]].join() ===
+            [cluster, culprit.namespace, culprit.name].join(),
+      );
+      const victims = `${counted(linked.length, 'workload')} share it${down > 0 ? `, ${down} down` : ''}`;
+      const own = behind ? ` Start with ${behind.workload} (${behind.cause}).` : '';
+      return oneLine(`Root: ${nameOfCulprit(culprit)}. ${victims}.${own}`, 400);
+    });
 }
 
 type AlikeIncidents = [Summary, ...Summary[]];
@@ -58,10 +84,11 @@ function describe(group: AlikeIncidents, all: readonly IncidentNotice[], room: n
   const unresolved = status === 'resolved' ? [] : group;
   const dryRuns = unresolved.filter(({ wouldDo }) => wouldDo !== undefined);
   const holds = unresolved.flatMap(({ held }) => held?.code ?? []);
+  const down = unresolved.filter(({ impact }) => impact === 'down').length;
   const resolutions = group.flatMap(({ resolution }) => resolution ?? []);
   return part(
     'prose',
-    `${group.length} ${WORDS[status]}: ${cause}${nameCluster ? ` on ${cluster}` : ''}${resolutions.length > 0 ? ` (${tally(resolutions)})` : ''}`,
+    `${group.length} ${WORDS[status]}: ${cause}${nameCluster ? ` on ${cluster}` : ''}${resolutions.length > 0 ? ` (${tally(resolutions)})` : ''}${down > 0 ? ` (${down} down)` : ''}`,
     status !== 'resolved' && oneLine(`${group.length > 1 ? `For example ${workload}: ` : ''}${summary}`, 200),
     actions.length > 0 && `Done: ${tally(actions.map(({ action }) => action))}.`,
     dryRuns.length > 0 && oneLine(`Dry-run: would act on ${dryRuns.length}, as in: ${dryRuns[0]?.wouldDo ?? ''}.`, 150),

@@ -1,8 +1,11 @@
 // The words for one notice.
 import type { IncidentNotice, Notice } from '../model/notice.ts';
+import { fullCause } from '../model/subcause.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { oneLine } from '../redaction/printable.ts';
 import { type Content, part, type Part } from './content.ts';
+import { describeRemedy, fixCommand } from './remedy-words.ts';
+import { describeImpact, describeTrigger } from './workload-words.ts';
 
 type Summary = IncidentNotice['incident'];
 type Heading = Pick<Content, 'tone' | 'headline'>;
@@ -30,6 +33,12 @@ const RESOLUTIONS: Record<NonNullable<Summary['resolution']>, string> = {
   contained: 'It was contained',
 };
 
+const TONES: Readonly<Record<string, Content['tone']>> = { down: 'alarm', none: 'caution' };
+
+/** A service that is down does not look like one that still serves. */
+const headingFor = (heading: Heading, { impact }: Summary): Heading =>
+  heading.tone === 'trouble' ? { ...heading, tone: TONES[impact ?? ''] ?? heading.tone } : heading;
+
 /** These are worth more than a short reply in a thread that may be hours old. */
 export const NEEDS_A_PERSON: ReadonlySet<Notice['type']> = new Set(['gave-up', 'reopened', 'reminder']);
 
@@ -52,27 +61,47 @@ export function noticeContent(notice: Notice, { now, late = false, inThread = fa
   );
   const brief = type === 'resolved' || (inThread && !NEEDS_A_PERSON.has(type));
   const parts = brief ? part('prose', ...progress(notice)) : whole(notice);
-  return { ...HEADINGS[type], subject: subjectOf(incident), parts: [...delay, ...parts], footer: footerOf(incident) };
+  return {
+    ...headingFor(HEADINGS[type], incident),
+    subject: subjectOf(incident),
+    parts: [...delay, ...parts],
+    footer: footerOf(incident),
+  };
 }
 
 /** The incident as it stands, for its first message. */
 export function stateContent(notice: IncidentNotice): Content {
   const { incident } = notice;
   const heading = HEADINGS[incident.status === 'open' ? 'opened' : incident.status];
-  return { ...heading, subject: subjectOf(incident), parts: whole(notice), footer: footerOf(incident) };
+  return {
+    ...headingFor(heading, incident),
+    subject: subjectOf(incident),
+    parts: whole(notice),
+    footer: footerOf(incident),
+  };
 }
 
 function whole(notice: IncidentNotice): Part[] {
-  const { summary, advice, command, affected, status, resolution } = notice.incident;
+  const { summary, advice, command, affected, status, resolution, change } = notice.incident;
   const evidence = notice.lines
     .slice(0, EVIDENCE.lines)
     .map(({ source, text }) => `${source}: ${oneLine(text, EVIDENCE.width)}`);
+  const remedy = describeRemedy(notice.incident);
   const needsAttention = status !== 'resolved' || resolution === 'contained';
   return [
-    ...part('prose', affected > 1 ? `${summary} (${affected} affected)` : summary),
+    ...part(
+      'prose',
+      change !== null && describeTrigger(change, Date.parse(notice.at)),
+      affected > 1 ? `${summary} (${affected} affected)` : summary,
+    ),
     ...part('verbatim', ...evidence),
-    ...part('prose', ...progress(notice), needsAttention && advice !== '' && `Next: ${advice}`),
-    ...part('verbatim', needsAttention && command),
+    ...part(
+      'prose',
+      ...progress(notice),
+      needsAttention && advice !== '' && `Next: ${advice}`,
+      needsAttention && remedy !== undefined && `Remedy: ${remedy}`,
+    ),
+    ...part('verbatim', needsAttention && command, needsAttention && (fixCommand(notice.incident) ?? false)),
   ];
 }
 
@@ -104,8 +133,11 @@ function progress({ type, at, incident, actions }: IncidentNotice): string[] {
   return lines;
 }
 
-const subjectOf = ({ workload, namespace, cluster, cause }: Summary): string =>
-  `${workload} in ${namespace} on ${cluster} (${cause})`;
+function subjectOf(incident: Summary): string {
+  const { workload, namespace, cluster, status } = incident;
+  const impact = status === 'resolved' ? undefined : describeImpact(incident);
+  return `${workload} in ${namespace} on ${cluster} (${fullCause(incident)})${impact === undefined ? '' : `: ${impact}`}`;
+}
 
 const footerOf = ({ id, policy }: Summary): string => `Policy ${policy} · podmedic incidents show ${id}`;
 

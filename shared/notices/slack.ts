@@ -14,6 +14,7 @@ const FENCE = '```';
 
 const EMOJI: Record<Content['tone'], string> = {
   trouble: ':red_circle:',
+  caution: ':large_yellow_circle:',
   action: ':adhesive_bandage:',
   alarm: ':rotating_light:',
   good: ':white_check_mark:',

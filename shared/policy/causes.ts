@@ -1,5 +1,13 @@
-import type { Cause } from '../model/diagnosis.ts';
-import type { When } from '../model/policy.ts';
+import { type Cause, CAUSES } from '../model/diagnosis.ts';
+import type { CauseName, When } from '../model/policy.ts';
+import { subcausesOf } from '../model/subcause.ts';
+
+export const CAUSE_NAMES = CAUSES.flatMap((cause): CauseName[] => [
+  cause,
+  ...subcausesOf(cause).map((subcause) => `${cause}/${subcause}` as const),
+]);
+
+export const bareCause = (name: CauseName): Cause => name.split('/')[0] as Cause;
 
 export type Lineage = Readonly<Partial<Record<Cause, Cause>>>;
 
@@ -9,9 +17,11 @@ export type Lineage = Readonly<Partial<Record<Cause, Cause>>>;
  */
 export const SPLIT_FROM: Lineage = {};
 
-/** Whether `causes` and `exceptCauses` let `cause` in. The nearest name decides, so a new cause can be singled out. */
-export function fitsCauses({ causes, exceptCauses }: When, cause: Cause, lineage: Lineage = SPLIT_FROM): boolean {
-  for (let name: Cause | undefined = cause; name !== undefined; name = lineage[name]) {
+/** Whether `causes` and `exceptCauses` let `cause` in. The nearest name decides, so a subcause or a new cause can be singled out. */
+export function fitsCauses({ causes, exceptCauses }: When, cause: CauseName, lineage: Lineage = SPLIT_FROM): boolean {
+  const broader = (name: CauseName): Cause | undefined =>
+    name.includes('/') ? bareCause(name) : lineage[bareCause(name)];
+  for (let name: CauseName | undefined = cause; name !== undefined; name = broader(name)) {
     if (exceptCauses?.includes(name)) return false;
     if (causes?.includes(name)) return true;
   }

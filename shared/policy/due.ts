@@ -1,7 +1,10 @@
-import type { Trouble } from '../model/diagnosis.ts';
+import { EXPLAINED_WAIT } from '../diagnosis/conclude.ts';
+import { crashesWithin, RECURRENT } from '../diagnosis/recurring.ts';
+import { isOptIn, type Trouble } from '../model/diagnosis.ts';
 import { listed } from '../model/input/wording.ts';
 import type { Policy, When } from '../model/policy.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
+import { namesSymptom } from './opt-in.ts';
 import type { Overrides } from './overrides.ts';
 import { fitsAny } from './pattern.ts';
 
@@ -13,7 +16,38 @@ export type Dueness =
 const DEFAULT_RESTARTS = 5;
 const DEFAULT_FOR = 5 * MINUTE;
 
-function thresholds(when: When, { symptom }: Trouble, overrides: Overrides): Pick<When, 'restarts' | 'for'> {
+type Thresholds = Pick<When, 'restarts' | 'for'>;
+
+function optInThresholds(when: When, { symptom }: Trouble, overrides: Overrides): Thresholds {
+  const { restarts } = when;
+  if (symptom === 'no-pods') return { restarts, for: overrides.for ?? when.for ?? EXPLAINED_WAIT };
+  // A failure is final, and waiting could lose its log. Only a policy that names it may ask for a wait.
+  if (symptom === 'job-failed') return { restarts, for: namesSymptom(when, symptom) ? when.for : undefined };
+  // An annotation was written for a pod that is stuck. It must not shorten the time for which work may run.
+  const duration = Math.max(when.for ?? 0, overrides.for ?? 0);
+  if (symptom === 'overdue') return { restarts, for: duration };
+  return { restarts: Math.max(restarts ?? RECURRENT.crashes, overrides.restarts ?? 0), for: duration };
+}
+
+function tooFewCrashes(
+  { within = RECURRENT.within }: When,
+  trouble: Trouble,
+  wanted: number,
+  now: number,
+): string | undefined {
+  const count = trouble.crashes ? crashesWithin(trouble.crashes, within, now).count : trouble.restarts;
+  return count < Math.max(wanted, 1) ? `${count} of ${wanted} crashes in ${formatDuration(within)}` : undefined;
+}
+
+function tooFewRestarts({ symptom, restarts }: Trouble, wanted: number, setBy: string): string | undefined {
+  // One crash after hours of good work is no loop, however many restarts the container has behind it.
+  if (wanted > 0 && symptom !== 'crash-loop') return `the policy counts restarts, and ${symptom} is no crash loop`;
+  return restarts < wanted ? `${restarts} of ${wanted} restarts${setBy}` : undefined;
+}
+
+function thresholds(when: When, trouble: Trouble, overrides: Overrides): Thresholds {
+  if (isOptIn(trouble)) return optInThresholds(when, trouble, overrides);
+  const { symptom } = trouble;
   // `podmedic/restarts` on a namespace must not leave a pod that cannot pull waiting for restarts that never come.
   const countsRestarts = symptom === 'crash-loop' || when.restarts !== undefined;
   const restarts = countsRestarts ? (overrides.restarts ?? when.restarts) : undefined;
@@ -41,13 +75,11 @@ export function dueness({ when }: Policy, trouble: Trouble, overrides: Overrides
 
   const { restarts = 0, for: duration } = thresholds(when, trouble, overrides);
   const setBy = (key: 'restarts' | 'for'): string => (overrides[key] === undefined ? '' : ` (set by podmedic/${key})`);
-  // One crash after hours of good work is no loop, however many restarts the container has behind it.
-  if (restarts > 0 && trouble.symptom !== 'crash-loop') {
-    return { due: false, reason: `the policy counts restarts, and ${trouble.symptom} is no crash loop` };
-  }
-  if (trouble.restarts < restarts) {
-    return { due: false, reason: `${trouble.restarts} of ${restarts} restarts${setBy('restarts')}` };
-  }
+  const tooFew =
+    trouble.symptom === 'recurring-crash'
+      ? tooFewCrashes(when, trouble, restarts, now)
+      : tooFewRestarts(trouble, restarts, setBy('restarts'));
+  if (tooFew !== undefined) return { due: false, reason: tooFew };
   if (duration !== undefined && now < trouble.since + duration) {
     const reason = `not yet in trouble for ${formatDuration(duration)}${setBy('for')}`;
     return { due: false, reason, at: trouble.since + duration };

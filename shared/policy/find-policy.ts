@@ -2,6 +2,7 @@ import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Match, Policy, PolicySet, When } from '../model/policy.ts';
 import { fitsCauses } from './causes.ts';
 import { effectiveMode } from './mode.ts';
+import { optsInto } from './opt-in.ts';
 import { fitsAny } from './pattern.ts';
 
 export interface MatchTarget {
@@ -14,7 +15,7 @@ export interface MatchTarget {
   readonly labels: Readonly<Record<string, string>> | undefined;
 }
 
-type Finding = Pick<Diagnosis, 'symptom' | 'cause'>;
+type Finding = Pick<Diagnosis, 'symptom' | 'cause'> & Partial<Pick<Diagnosis, 'subcause' | 'remedy' | 'stuck'>>;
 
 export const lowerCased = (words: readonly string[]): string[] => words.map((word) => word.toLowerCase());
 
@@ -33,8 +34,10 @@ export function fitsMatch(match: Match, { cluster, namespace, kinds, name, label
 }
 
 /** The part of `when` that decides who owns a pod. Containers, exit codes and thresholds decide only when it is due. */
-export const fitsFinding = (when: When, { symptom, cause }: Finding): boolean =>
-  (when.symptom?.includes(symptom) ?? true) && fitsCauses(when, cause);
+export const fitsFinding = (when: When, { symptom, cause, subcause, remedy = 'person' }: Finding): boolean =>
+  (when.symptom?.includes(symptom) ?? true) &&
+  (when.remedy?.includes(remedy) ?? true) &&
+  fitsCauses(when, subcause ? `${cause}/${subcause}` : cause);
 
 /** The policy that owns a pod or Job, due or not, with those of the diagnoses that it is about. */
 export function findPolicy<D extends Finding>(
@@ -44,7 +47,7 @@ export function findPolicy<D extends Finding>(
 ): { policy: Policy; diagnoses: D[] } | undefined {
   for (const policy of set.policies) {
     if (effectiveMode(set, policy) === 'off' || !fitsMatch(policy.match, target)) continue;
-    const fitting = diagnoses.filter((diagnosis) => fitsFinding(policy.when, diagnosis));
+    const fitting = diagnoses.filter((diagnosis) => fitsFinding(policy.when, diagnosis) && optsInto(policy, diagnosis));
     if (fitting.length > 0) return { policy, diagnoses: fitting };
   }
   return undefined;

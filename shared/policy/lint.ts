@@ -1,10 +1,12 @@
 // What is valid in a policy file, but is unlikely to do what its author meant.
 import { type ActionName, ACTIONS, TRAITS } from '../model/action-traits.ts';
-import { CAUSES, SYMPTOMS } from '../model/diagnosis.ts';
+import { CAUSES, isOptIn, OPT_IN_CAUSES, SYMPTOMS } from '../model/diagnosis.ts';
 import { listed } from '../model/input/wording.ts';
-import type { Match, Policy, PolicySet } from '../model/policy.ts';
-import { fitsCauses } from './causes.ts';
+import type { CauseName, Match, Policy, PolicySet } from '../model/policy.ts';
+import { REMEDIES } from '../model/remedy.ts';
+import { bareCause, fitsCauses } from './causes.ts';
 import { lowerCased } from './find-policy.ts';
+import { optsInto } from './opt-in.ts';
 import { coversPatterns, fitsAny } from './pattern.ts';
 
 export interface PolicyWarning {
@@ -42,20 +44,30 @@ function disjoint(a: string, b: string): boolean {
   return !(headA.startsWith(headB) || headB.startsWith(headA)) || !(tailA.endsWith(tailB) || tailB.endsWith(tailA));
 }
 
-const findingsOf = ({ when }: Policy): string[] =>
-  CAUSES.filter((cause) => fitsCauses(when, cause)).flatMap((cause) =>
-    (when.symptom ?? SYMPTOMS).map((symptom) => `${symptom}/${cause}`),
+function findingsOf(policy: Policy, names: readonly CauseName[]): string[] {
+  const { when } = policy;
+  const causes = names.filter((name) => fitsCauses(when, name));
+  return (when.symptom ?? SYMPTOMS).flatMap((symptom) =>
+    causes.flatMap((name) => {
+      const cause = bareCause(name);
+      const isPossible = isOptIn({ symptom }) || !OPT_IN_CAUSES.some((optIn) => optIn === cause);
+      return isPossible && optsInto(policy, { symptom, cause }) ? `${symptom}/${name}` : [];
+    }),
   );
+}
 
 /** The earlier policies that between them take all that `policy` could own; empty if something is left for it. */
 function shadowers(policy: Policy, earlier: readonly Policy[]): Policy[] {
-  const left = new Set(findingsOf(policy));
+  const named = [policy, ...earlier].flatMap(({ when }) => [...(when.causes ?? []), ...(when.exceptCauses ?? [])]);
+  const names = [...new Set([...CAUSES, ...named])];
+  const left = new Set(findingsOf(policy, names));
   const winners = earlier.filter(
     (other) =>
       left.size > 0 &&
       other.mode !== 'off' &&
       coversMatch(other.match, policy.match) &&
-      findingsOf(other).filter((finding) => left.delete(finding)).length > 0,
+      (policy.when.remedy ?? REMEDIES).every((remedy) => other.when.remedy?.includes(remedy) ?? true) &&
+      findingsOf(other, names).filter((finding) => left.delete(finding)).length > 0,
   );
   return left.size === 0 ? winners : [];
 }
@@ -74,7 +86,7 @@ function shadowWarning(policy: Policy, earlier: readonly Policy[]): string | und
 type Check = (policy: Policy) => string | undefined;
 
 const restartsThatNeverCome: Check = ({ when: { restarts, symptom } }) =>
-  restarts && symptom && !symptom.includes('crash-loop')
+  restarts && symptom && !symptom.includes('crash-loop') && !symptom.includes('recurring-crash')
     ? `waits for ${restarts} restarts, but with ${listed(symptom)} nothing restarts; use "for" in place of "restarts"`
     : undefined;
 

@@ -86,6 +86,12 @@ export function redactObject<T extends KubeObject>(object: T, secretValues: read
   return redact(object, '', [...secretValues, ...secretValuesOf([object])], 0) as T;
 }
 
+/** The same for a pod template. What is secret in its counterpart, an older or a newer one, is secret in it too. */
+export function redactTemplate(template: unknown, counterpart: unknown): unknown {
+  const holder = { metadata: { name: '', namespace: '', uid: '' }, template, counterpart };
+  return redactObject(holder).template;
+}
+
 function collect(value: unknown, key: string, found: Set<string>, depth: number): void {
   if (depth > MAX_DEPTH || typeof value !== 'object' || value === null) return;
   if (Array.isArray(value) && COMMAND_LINES.test(key)) {

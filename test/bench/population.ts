@@ -99,6 +99,25 @@ export class Population {
     await this.settle();
   }
 
+  /** Healthy Deployments, each with its ReplicaSet and one from an earlier release. No controller runs here. */
+  async addDeployments(count: number) {
+    console.error(`Adding ${count} Deployments...`);
+    const { spec } = realisticPod('web', healthyStatus());
+    const status = { observedGeneration: 1, replicas: 5, readyReplicas: 5, availableReplicas: 5 };
+    const add = async (resource: string, name: string, replicas: number) => {
+      const path = `/apis/apps/v1/namespaces/${ORIGINAL.namespace}/${resource}`;
+      const labels = { app: name };
+      const template = { metadata: { labels }, spec };
+      await this.create(path, { metadata: { name }, spec: { replicas, selector: { matchLabels: labels }, template } });
+      if (replicas > 0) await this.setStatus(`${path}/${name}`, status);
+    };
+    await pLimit(8).map(range(0, count), async (index) => {
+      await add('deployments', `web-${index}`, 5);
+      await add('replicasets', `web-${index}-new`, 5);
+      await add('replicasets', `web-${index}-old`, 0);
+    });
+  }
+
   /** Not in one transaction: a watch relies on each change having a version of its own. */
   async set(indexes: number[], sort: Sort) {
     await pLimit(20).map(indexes, (index) => etcd('put', this.#copy(index, sort)));

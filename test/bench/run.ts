@@ -10,7 +10,7 @@ import { type Bench, ROOT, type Row } from './context.ts';
 import { Population } from './population.ts';
 
 /** In the order in which they run: the cluster only grows. */
-const ROWS = ['diagnose', 'remediate', 'sync', 'storm', 'latency', 'crowd', 'churn', 'scale', 'sweep'];
+const ROWS = ['diagnose', 'remediate', 'sync', 'storm', 'latency', 'crowd', 'churn', 'workloads', 'scale', 'sweep'];
 
 function readArguments() {
   try {

@@ -1,13 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { groupsOf } from '../../cli/diagnose/alike-findings.ts';
+import { chaptersOf } from '../../cli/diagnose/alike-findings.ts';
 import { parseNow, parseSources } from '../../cli/diagnose/arguments.ts';
 import { renderMarkdown } from '../../cli/diagnose/markdown.ts';
 import { examineSaved } from '../../cli/diagnose/saved.ts';
 import { examine } from '../../cli/diagnose/survey.ts';
 import { renderText } from '../../cli/diagnose/text.ts';
 import { backOff, crashing, ended, NOW, pod } from '../shared/diagnosis/pods.ts';
+import { shelvesOf } from '../support/shelves.ts';
 
 const RECORDED = 'test/fixtures/cases/recorded';
 
@@ -42,7 +43,11 @@ async function examined(pods: any[], log = () => 'FATAL invalid port\n') {
       return log();
     },
   };
-  return { ...(await examine({ reader, pods, jobs: [], now: NOW, notes: [] }, [])), asked };
+  const shelves = shelvesOf((kind) => (kind === 'Pod' ? pods : []));
+  return {
+    ...(await examine({ reader, shelves, selector: undefined, isEager: false, now: NOW, notes: [] }, [])),
+    asked,
+  };
 }
 
 describe('podmedic diagnose', () => {
@@ -73,7 +78,7 @@ describe('podmedic diagnose', () => {
     });
     expect(podmedic([`${RECORDED}.yaml`])).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining('no pod or Job with a status'),
+      stderr: expect.stringContaining('no pod, Job or workload with a status'),
     });
   });
 
@@ -127,7 +132,7 @@ describe('output', () => {
       replica('lone', crashing(ended(1)), 'mail'),
       ...[1, 2, 3, 4, 5].map((n) => replica(`cart-${n}`, crashing(ended(1)))),
     ];
-    const text = renderText(groupsOf((await examined(pods)).findings), NOW, { colour: false, width: 100 });
+    const text = renderText(chaptersOf((await examined(pods)).findings, new Map()), NOW, { colour: false, width: 100 });
     expect(text.match(/^\S.*/gm)).toEqual([
       'app-error  Deployment/cart in shop  (5 pods, crash-loop for 1h)',
       'app-error  Deployment/mail in shop  (1 pod, crash-loop for 1h)',
@@ -138,8 +143,9 @@ describe('output', () => {
 
   it('keeps a hostile log and name inert, and leaks nothing', async () => {
     const log = `${'x'.repeat(1 << 20)}\nFATAL invalid \x1b]0;t\x07\x9b \`\`\` @all Bearer abc.def123 postgres://u:hunter2@db\n`;
-    const groups = groupsOf(
+    const groups = chaptersOf(
       (await examined([replica('a\x1b[2J`b', crashing(ended(1), { name: '[x](http://a)' }))], () => log)).findings,
+      new Map(),
     );
     const markdown = renderMarkdown(groups, NOW);
     for (const output of [markdown, renderText(groups, NOW, { colour: false, width: 80 }), JSON.stringify(groups)]) {

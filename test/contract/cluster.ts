@@ -50,6 +50,12 @@ export function clusterContract(subject: () => ContractSubject) {
     expect(await list()).toEqual([{ ...pod, metadata: { ...pod.metadata, managedFields: undefined } }]);
   });
 
+  it('tells when a ConfigMap was last edited, and nothing of one that is absent', async () => {
+    const { cluster, target } = await one('ConfigMap');
+    expect(await cluster.lastEdit('ConfigMap', 'shop', target.name)).toBeGreaterThan(0);
+    expect(await cluster.lastEdit('Secret', 'shop', target.name)).toBeUndefined();
+  });
+
   it('finds nothing under another name, namespace or label', async () => {
     const { cluster, target } = await one('Job');
     expect(await cluster.get('Job', 'shop', 'absent')).toBeUndefined();

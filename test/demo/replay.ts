@@ -4,12 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pc from 'picocolors';
-import { groupsOf } from '../../cli/diagnose/alike-findings.ts';
+import { chaptersOf } from '../../cli/diagnose/alike-findings.ts';
 import { examine } from '../../cli/diagnose/survey.ts';
 import { renderText } from '../../cli/diagnose/text.ts';
 import { readPolicyFile } from '../../shared/adapters/files/policy-file.ts';
 import { openStateFolder } from '../../shared/adapters/files/state-folder.ts';
 import type { LogFields } from '../../shared/model/ports/telemetry.ts';
+import { shelvesOf } from '../support/shelves.ts';
 import { Playback } from './playback.ts';
 import { loadRecording } from './recording.ts';
 import * as story from './story.ts';
@@ -18,10 +19,17 @@ const SPEED = 5;
 
 async function diagnose({ cluster }: Playback) {
   const { now } = cluster;
-  const source = { reader: cluster, pods: cluster.all('Pod'), jobs: cluster.all('Job'), now, notes: [] };
-  const { findings } = await examine(source, []);
+  const source = {
+    reader: cluster,
+    shelves: shelvesOf((kind) => cluster.all(kind)),
+    selector: undefined,
+    isEager: false,
+    now,
+    notes: [],
+  };
+  const { findings, rootWorkloads } = await examine(source, []);
   const width = process.stdout.isTTY ? Math.max(process.stdout.columns, 60) : Infinity;
-  process.stdout.write(renderText(groupsOf(findings), now, { colour: pc.isColorSupported, width }));
+  process.stdout.write(renderText(chaptersOf(findings, rootWorkloads), now, { colour: pc.isColorSupported, width }));
 }
 
 export async function replay(why: string) {

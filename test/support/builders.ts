@@ -28,7 +28,8 @@ export const cannotStartPolicy = (then: object, rest: object = {}) => ({
 /** The image says how the simulated kubelet treats a container. `retried` runs well after five crashes. */
 // prettier-ignore
 export type Image =
-  | 'good' | 'crash' | 'no-database' | 'missing' | 'huge' | 'finishes' | 'unready' | 'pulling' | 'retried' | (string & {});
+  | 'good' | 'crash' | 'no-database' | 'missing' | 'huge' | 'finishes' | 'fails' | 'unready' | 'pulling' | 'retried'
+  | (string & {});
 
 export const template = (
   name: string,

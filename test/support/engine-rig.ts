@@ -1,15 +1,18 @@
 // The engine on a simulated cluster, with a clock that the test moves.
-import { jobTrouble, podTroubles } from '../../shared/diagnosis/trouble.ts';
+import { isExcused, runOf } from '../../shared/diagnosis/runs.ts';
+import { signsIn } from '../../shared/diagnosis/watched-kinds.ts';
 import { Engine, type EngineOptions } from '../../shared/engine/engine.ts';
 import { undo } from '../../shared/engine/operator/undo.ts';
 import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { parseDuration } from '../../shared/model/duration.ts';
-import type { Hint } from '../../shared/model/hint.ts';
+import { type Hint, WATCHED_KINDS } from '../../shared/model/hint.ts';
+import { ownerOf } from '../../shared/model/kubernetes/meta.ts';
 import { PAUSES_ID } from '../../shared/model/pause.ts';
 import { type PolicySet, usesRollback } from '../../shared/model/policy.ts';
 import type { Measurement } from '../../shared/model/ports/telemetry.ts';
 import { incidents, notices, pauses } from '../../shared/model/records.ts';
+import { sensitivityOf } from '../../shared/policy/opt-in.ts';
 import { policySet } from './builders.ts';
 import { MemoryEvidence } from './memory-evidence.ts';
 import { MemoryTable } from './memory-table.ts';
@@ -64,11 +67,20 @@ export class Rig {
   /** What the watcher would report since it was last asked. */
   hints(): Hint[] {
     const { now } = this.cluster;
-    const pods = this.cluster.all('Pod').filter((pod) => podTroubles(pod, now).length > 0);
-    const jobs = this.cluster.all('Job').filter((job) => jobTrouble(job, now));
+    const sensitivity = sensitivityOf(this.policies);
+    const runsBeside = (job: any) =>
+      this.cluster
+        .all('Job')
+        .flatMap((other) => (ownerOf(job) && ownerOf(other)?.uid === ownerOf(job).uid && runOf(other)) || []);
+    const isTroubled = (object: any) => {
+      const [worst] = signsIn(object.kind, object, now, sensitivity);
+      if (!worst || object.kind !== 'Job') return worst;
+      return !isExcused(worst, { isCronJob: false, runs: runsBeside(object) }, now, sensitivity);
+    };
+    const troubled = WATCHED_KINDS.flatMap((kind) => this.cluster.all(kind).filter(isTroubled));
     const before = this.reported;
     this.reported = new Map(
-      [...pods, ...jobs].map((object) => [
+      troubled.map((object) => [
         object.metadata.uid,
         { version: object.metadata.resourceVersion, hint: hintFor(object) },
       ]),

@@ -1,6 +1,7 @@
 // An API server in memory, behind the Cluster port. test/support/simulation.ts supplies its controllers and kubelet.
 import { ForbiddenError } from '../../shared/model/errors.ts';
 import { KINDS } from '../../shared/model/kubernetes/kinds.ts';
+import { lastEditOf } from '../../shared/model/kubernetes/managed-fields.ts';
 import type { Cluster, ListOptions, Write, WriteResult } from '../../shared/model/ports/cluster.ts';
 import { START, timestamp } from './builders.ts';
 
@@ -40,7 +41,7 @@ export class FakeCluster implements Cluster {
 
   add(object: any) {
     const serial = ++this.serial;
-    object.apiVersion ??= (KINDS as any)[object.kind].apiVersion;
+    object.apiVersion ??= (KINDS as any)[object.kind]?.apiVersion ?? 'v1';
     const namespace = ['Node', 'Namespace'].includes(object.kind) ? '' : 'shop';
     const creationTimestamp = timestamp(this.now);
     const uid = `uid-${serial}`;
@@ -99,6 +100,11 @@ export class FakeCluster implements Cluster {
 
   getCustom({ kind, namespace, name }: { kind: string; namespace: string; name: string }) {
     return this.get(kind, namespace, name);
+  }
+
+  async lastEdit(kind: string, namespace: string, name: string) {
+    const object = await this.get(kind, namespace, name);
+    return object && lastEditOf(object);
   }
 
   async logs({ namespace, name }: { namespace: string; name: string }, container?: string) {

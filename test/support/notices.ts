@@ -37,6 +37,8 @@ export function aNotice(
       status: type === 'resolved' || type === 'gave-up' ? type : 'open',
       ...(type === 'resolved' && { resolution: 'recovered', resolvedAt: new Date(NOTICE_TIME).toISOString() }),
       ...(type === 'would-act' && { wouldDo: description }),
+      ...{ subcause: null, culprit: null, change: null, impact: null, ready: null, wanted: null },
+      ...{ remedy: null, fix: null },
       symptom: 'crash-loop',
       cause: 'app-error',
       container: 'app',

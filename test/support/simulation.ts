@@ -5,6 +5,7 @@ import { FakeCluster } from './fake-cluster.ts';
 import { type Behaviour, LOGS, runningStatus } from './simulated-kubelet.ts';
 
 const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
+const NO_ACCOUNT = 'pods "x-" is forbidden: error looking up service account shop/absent';
 
 const hash = (value: unknown) => createHash('sha1').update(JSON.stringify(value)).digest('hex').slice(0, 6);
 const isDone = (pod: any) => ['Failed', 'Succeeded'].includes(pod.status?.phase);
@@ -23,7 +24,10 @@ export class Simulation extends FakeCluster {
 
   constructor() {
     super();
-    this.logOf = (pod, container) => LOGS[this.behaviourOf(pod, container).as] ?? 'ready\n';
+    this.logOf = (pod, container) => {
+      const { as } = this.behaviourOf(pod, container);
+      return LOGS[as === 'fails' ? 'crash' : as] ?? 'ready\n';
+    };
     this.add({ kind: 'Namespace', metadata: { name: 'shop' } });
     this.add({
       kind: 'Node',
@@ -129,13 +133,27 @@ export class Simulation extends FakeCluster {
 
     const pods = this.childrenOf('Pod', current).filter(isActive);
     const creatable = wanted.spec.serviceAccountName === 'absent' ? 0 : replicas;
+    for (const set of sets) if (set !== current) this.reportRefusal(set, false);
+    this.edit(current, { spec: { replicas }, status: { replicas: Math.max(pods.length, creatable) } });
+    this.reportRefusal(current, pods.length < replicas && creatable === 0);
     for (let count = pods.length; count < creatable; count++) this.addPod(current, current.spec.template, {});
     for (const pod of pods.slice(replicas)) this.remove(pod, 30);
     if (!paused && (strategy === 'Recreate' || pods.filter(isReady).length >= replicas)) {
       const old = sets.filter((set) => set !== current).flatMap((set) => this.childrenOf('Pod', set));
       for (const pod of old.filter(isActive)) this.remove(pod, 30);
     }
-    this.edit(deployment, { status: { observedGeneration: deployment.metadata.generation } });
+    const { replicas: updatedReplicas, conditions: refusals = [] } = current.status;
+    const others = deployment.status?.conditions?.filter(({ type }: any) => type !== 'ReplicaFailure') ?? [];
+    const conditions = [...others, ...refusals];
+    this.edit(deployment, {
+      status: { observedGeneration: deployment.metadata.generation, updatedReplicas, conditions },
+    });
+  }
+
+  private reportRefusal(set: any, isRefused: boolean) {
+    const condition = { type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate', message: NO_ACCOUNT };
+    const conditions = set.status?.conditions ?? [{ ...condition, lastTransitionTime: timestamp(this.now) }];
+    this.edit(set, { status: { conditions: isRefused ? conditions : null } });
   }
 
   /** Replaces an outdated pod only while it is Ready, as the real controller does. */
@@ -168,17 +186,22 @@ export class Simulation extends FakeCluster {
     if (job.status?.conditions) return;
     const pods = (this.stalePods ?? this.all('Pod')).filter(isChildOf(job));
     const active = pods.filter(isActive);
-    const end = (type: string) => this.edit(job, { status: { active: 0, conditions: [{ type, status: 'True' }] } });
+    const end = (type: string, reason?: string) => {
+      const at = timestamp(this.now);
+      const conditions = [{ type, status: 'True', reason, lastTransitionTime: at }];
+      this.edit(job, { status: { active: 0, conditions, ...(type === 'Complete' && { completionTime: at }) } });
+    };
     if (job.spec.activeDeadlineSeconds) {
       for (const pod of active) this.remove(this.objects.get(pod.metadata.uid));
-      return end('Failed');
+      return end('Failed', 'DeadlineExceeded');
     }
     if (pods.some((pod) => pod.status?.phase === 'Succeeded')) return end('Complete');
+    if (pods.filter(isDone).length > job.spec.backoffLimit) return end('Failed', 'BackoffLimitExceeded');
     const wanted = job.spec.template.spec.serviceAccountName === 'absent' ? 0 : (job.spec.parallelism ?? 1);
     for (let count = active.length; count < wanted; count++)
       this.addPod(job, job.spec.template, { 'job-name': job.metadata.name });
     if (wanted === 0 && !job.status) {
-      const message = 'Error creating: pods "x-" is forbidden: error looking up service account shop/absent';
+      const message = `Error creating: ${NO_ACCOUNT}`;
       const event = { type: 'Warning', reason: 'FailedCreate', message, lastTimestamp: timestamp(this.now) };
       this.add({ kind: 'Event', metadata: { name: `event-${++this.made}` }, involvedObject: job.metadata, ...event });
     }
@@ -222,6 +245,10 @@ export class Simulation extends FakeCluster {
     }
     if (as === 'evicted')
       return report('Failed', false, {}, { reason: 'Evicted', message: 'The node was low on resource: memory.' });
+    if (as === 'fails') {
+      const terminated = { reason: 'Error', exitCode: 1, finishedAt: timestamp(this.now) };
+      return report('Failed', false, { state: { terminated } });
+    }
     if (as === 'finishes')
       return report('Succeeded', false, { state: { terminated: { reason: 'Completed', exitCode: 0 } } });
     if (as === 'pulling' && !pod.status) {

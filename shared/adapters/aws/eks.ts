@@ -11,6 +11,7 @@ const TOKEN_REUSE = 10 * MINUTE;
 interface Endpoint {
   readonly server: string;
   readonly ca: string;
+  readonly arn: string | undefined;
 }
 
 async function describe(name: string, client: EKSClient): Promise<Endpoint> {
@@ -23,11 +24,11 @@ async function describe(name: string, client: EKSClient): Promise<Endpoint> {
       `there is no EKS cluster named ${name} in ${region}; correct or remove it in the deploy config`,
     );
   }
-  const { endpoint, certificateAuthority, status = 'not active' } = found.cluster;
+  const { arn, endpoint, certificateAuthority, status = 'not active' } = found.cluster;
   if (!endpoint || !certificateAuthority?.data) {
     throw new UnavailableError(`the cluster ${name} is ${status}, and has no endpoint yet`);
   }
-  return { server: endpoint, ca: Buffer.from(certificateAuthority.data, 'base64').toString() };
+  return { arn, server: endpoint, ca: Buffer.from(certificateAuthority.data, 'base64').toString() };
 }
 
 /** Reaches a cluster as the client's IAM identity. */
@@ -36,7 +37,7 @@ export async function eksConnection(name: string, client: EKSClient): Promise<Co
   let endpoint: Endpoint | undefined = first;
   const cache = cachedCredentials(async () => {
     endpoint ??= await describe(name, client);
-    const known = endpoint;
+    const { arn, ...known } = endpoint;
     const { config } = client;
     const [credentials, region] = await Promise.all([config.credentials(), config.region()]);
     const now = Date.now();
@@ -46,6 +47,7 @@ export async function eksConnection(name: string, client: EKSClient): Promise<Co
   });
   return {
     name,
+    context: first.arn,
     server: first.server,
     async credentials() {
       try {

@@ -3,8 +3,9 @@ import { UserError } from '../../model/errors.ts';
 import { type Controller, controllerSchema } from '../../model/kubernetes/controller.ts';
 import { builtInKind, type Kind, KINDS, type ObjectOf } from '../../model/kubernetes/kinds.ts';
 import { listOf } from '../../model/kubernetes/lenient.ts';
+import { lastEditOf } from '../../model/kubernetes/managed-fields.ts';
 import { type ObjectRef, objectSchema } from '../../model/kubernetes/meta.ts';
-import type { Cluster, ListOptions, Write, WriteResult } from '../../model/ports/cluster.ts';
+import type { Cluster, ConfigKind, ListOptions, Write, WriteResult } from '../../model/ports/cluster.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import type { Connection } from './connect/connection.ts';
 import { errorFor } from './http/failures.ts';
@@ -25,6 +26,8 @@ const LOG_TIMEOUT = 5 * SECOND;
 const RECHECK_TIMEOUT = 4 * SECOND;
 /** What the API server itself says, in place of a Status, of a group or a kind that it does not have. So do gateways. */
 const UNKNOWN_PATH = '404 page not found\n';
+/** With no other type to fall back on, so that a server which cannot do this sends nothing. */
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 const DISCOVERY_LIFETIME = 10 * MINUTE;
 
 const discoverySchema = z.object({
@@ -77,6 +80,15 @@ export class KubernetesCluster implements Cluster {
     const address = await this.#addressOf(ref);
     const object = address && (await this.#getAt(address, (body) => controllerSchema.safeParse(body).data, 'custom'));
     return object && { ...object, apiVersion: ref.apiVersion, kind: ref.kind };
+  }
+
+  async lastEdit(kind: ConfigKind, namespace: string, name: string): Promise<number | undefined> {
+    const address = { apiVersion: 'v1', resource: `${kind.toLowerCase()}s`, namespace, name };
+    if (!isPossible(address)) return undefined;
+    const { refusal, body } = await this.#call({ path: pathOf(address), accept: METADATA_ONLY });
+    if (refusal && refusal.code !== 404) throw errorFor(this.connection.name, describe('get', address), refusal);
+    const object = refusal ? undefined : objectSchema.safeParse(body).data;
+    return object && lastEditOf(object);
   }
 
   async logs(

@@ -1,10 +1,11 @@
 // The figures of the CloudWatch dashboard, for Prometheus. Labels are cheap here, so there are more of them.
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { backlogAge, unresolvedIncidents } from '../../delivery/gauges.ts';
+import { backlogAge } from '../../delivery/gauges.ts';
 import { countsAsRecovery, type DeliveryMeter } from '../../model/metrics.ts';
 import type { Table } from '../../model/ports/table.ts';
 import type { Meter } from '../../model/ports/telemetry.ts';
 import { type Clock, SECOND } from '../../model/time.ts';
+import { addIncidentGauges } from './incident-gauges.ts';
 
 const RECOVERY_BUCKETS = [30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 24 * 3600];
 
@@ -37,18 +38,7 @@ function engineMeter(registry: Registry, table: Table): Meter {
     buckets: RECOVERY_BUCKETS,
     registers: [registry],
   });
-  new Gauge({
-    name: 'podmedic_incidents_open',
-    help: 'Incidents that are not resolved.',
-    labelNames: ['status'],
-    registers: [registry],
-    async collect() {
-      const unresolved = await unresolvedIncidents(table);
-      for (const status of ['open', 'gave-up']) {
-        this.set({ status }, unresolved.filter((incident) => incident.status === status).length);
-      }
-    },
-  });
+  addIncidentGauges(registry, table);
 
   return (measurement) => {
     const { cluster } = measurement;

@@ -1,7 +1,9 @@
-// Turns the values of a dump into objects: unwraps lists, works out missing kinds, and converts the newer Event API.
+// Turns the values of a dump into objects: unwraps lists, works out missing kinds, and converts between the APIs of one kind.
 import { KINDS, type Kind } from '../../model/kubernetes/kinds.ts';
+import { SERVICE_NAME_LABEL } from '../../model/kubernetes/service.ts';
 import { fieldAt, isRecord, textAt } from './documents.ts';
 import { LIMITS } from './limits.ts';
+import type { LogName } from './logs.ts';
 import type { Store } from './store.ts';
 import type { Sink } from './stream.ts';
 
@@ -15,6 +17,7 @@ function kindByShape(value: Fields): Kind | undefined {
 }
 
 function asCoreEvent(event: Fields): Fields {
+  if (!isRecord(event.regarding)) return event;
   const {
     regarding,
     note,
@@ -24,7 +27,6 @@ function asCoreEvent(event: Fields): Fields {
     deprecatedSource,
     ...rest
   } = event;
-  if (!isRecord(regarding)) return event;
   return {
     ...rest,
     apiVersion: 'v1',
@@ -34,6 +36,19 @@ function asCoreEvent(event: Fields): Fields {
     firstTimestamp: deprecatedFirstTimestamp,
     lastTimestamp: deprecatedLastTimestamp,
     source: deprecatedSource,
+  };
+}
+
+function asSlice(endpoints: Fields): Fields {
+  const [namespace, name] = [textAt(endpoints, 'metadata', 'namespace'), textAt(endpoints, 'metadata', 'name')];
+  const subsets: unknown[] = Array.isArray(endpoints.subsets) ? endpoints.subsets : [];
+  return {
+    apiVersion: KINDS.EndpointSlice.apiVersion,
+    kind: 'EndpointSlice',
+    metadata: { namespace, name, labels: { [SERVICE_NAME_LABEL]: name } },
+    endpoints: subsets
+      .flatMap((subset) => fieldAt(subset, 'addresses') ?? [])
+      .map(() => ({ conditions: { ready: true } })),
   };
 }
 
@@ -67,15 +82,28 @@ export class Collector implements Sink {
     if (kind) for (const json of unnamed) this.add(JSON.parse(json) as Fields, kind, textAt(document, 'apiVersion'));
   }
 
-  log(namespace: string, pod: string, container: string, tail: string): void {
+  log(name: LogName, tail: string): void {
     this.found++;
-    this.store.addLog(namespace, pod, container, tail);
+    this.store.addLog(name, tail);
+  }
+
+  /** An object that was also saved whole stays as it is. */
+  described(object: Fields): void {
+    const [kind, namespace, name] = [
+      textAt(object, 'kind'),
+      textAt(object, 'metadata', 'namespace'),
+      textAt(object, 'metadata', 'name'),
+    ];
+    const isKnown = this.store.get(kind === 'Endpoints' ? 'EndpointSlice' : kind, namespace, name);
+    if (isKnown && (kind === 'Endpoints' || !Number.isNaN(isKnown.version))) return;
+    if (kind === 'Node' && !isKnown) this.store.hasOnlySomeNodes = true;
+    this.add(object, kind, '');
   }
 
   private add(value: Fields, kind: string, version: string): void {
     this.found++;
     const apiVersion = version || (Object.hasOwn(KINDS, kind) ? KINDS[kind as Kind].apiVersion : '');
     const object = { ...value, apiVersion, kind };
-    this.store.add(kind === 'Event' ? asCoreEvent(object) : object);
+    this.store.add(kind === 'Event' ? asCoreEvent(object) : kind === 'Endpoints' ? asSlice(object) : object);
   }
 }

@@ -7,6 +7,9 @@ export const LIMITS = {
   object: 8 * MB,
   objects: 500_000,
   depth: 100,
+  /** Of the `kubectl describe` text in one file, and of one of its lines. The rest of a line is passed over. */
+  text: 32 * MB,
+  line: 16 * 1024,
 } as const;
 
 export const megabytes = (bytes: number): string => `${Math.round(bytes / MB)} MB`;

@@ -1,9 +1,12 @@
 // Objects are kept as compressed JSON and parsed when asked for: parsed, a dump takes several times its size.
 import { UserError } from '../../model/errors.ts';
-import { builtInKind } from '../../model/kubernetes/kinds.ts';
+import { knownKind } from '../../model/kubernetes/kinds.ts';
+import { lastEditOf } from '../../model/kubernetes/managed-fields.ts';
+import { objectSchema } from '../../model/kubernetes/meta.ts';
 import { instantOf, MINUTE, SECOND } from '../../model/time.ts';
 import { fieldAt, isRecord, textAt } from './documents.ts';
 import { LIMITS } from './limits.ts';
+import { type LogName, SavedLogs } from './logs.ts';
 import { Shelf, type ShelfPosition } from './shelf.ts';
 
 type Fields = Record<string, unknown>;
@@ -12,7 +15,7 @@ type Fields = Record<string, unknown>;
 const PAST_TIMES =
   /"(?:creationTimestamp|last(?:Transition|Update|Heartbeat|Probe|Observed|Schedule)Time|lastTimestamp|eventTime|startTime|startedAt|finishedAt|completionTime)":"([^"]{10,40})"/g;
 
-/** Nothing in these bears on a diagnosis, and some of it is secret. */
+/** Some of what these hold is secret, and only the time of their last edit bears on a diagnosis. */
 const NEVER_KEPT = /^(?:Secret|ConfigMap|CustomResourceDefinition)$/;
 
 /** The kubelet repeats an Event at least this often while it is alive and has something to complain of. */
@@ -26,20 +29,23 @@ export interface ShelvedObject {
 
 /** A built-in kind by its name; a custom one with its group, since it may share the name. */
 export const kindKey = (ref: { apiVersion: string; kind: string }): string =>
-  builtInKind(ref) ?? `${ref.kind}.${ref.apiVersion.split('/')[0] ?? ''}`;
+  knownKind(ref) ?? `${ref.kind}.${ref.apiVersion.split('/')[0] ?? ''}`;
 
 /** A fresh string: a part of the input would keep the whole piece that it was cut from in memory. */
-const logKey = (...names: string[]): string => JSON.stringify(names);
+const editKey = (...names: string[]): string => JSON.stringify(names);
 
 export class Store {
   newest: number | undefined;
+  readonly logs = new SavedLogs();
+  /** People describe the one Node that they suspect, so described Nodes are never all there are. */
+  hasOnlySomeNodes = false;
   private count = 0;
   private readonly shelf = new Shelf();
   private readonly kinds = new Map<string, Map<string, ShelvedObject>>();
   /** The keys of Events, by the UID of what they are about, or else by its kind and name. */
   private readonly eventsAbout = new Map<string, Set<string>>();
   private readonly namesByUid = new Map<string, string>();
-  private readonly logs = new Map<string, ShelfPosition>();
+  private readonly edits = new Map<string, number | undefined>();
   private readonly nodesOfReadyPods = new Set<string>();
   private readonly nodesLastHeard = new Map<string, number>();
   private readonly nodesRemoved = new Set<string>();
@@ -49,15 +55,22 @@ export class Store {
       throw new UserError(`The input holds more than ${LIMITS.objects} objects. Save one namespace at a time.`);
     }
     const { managedFields, ...metadata } = isRecord(object.metadata) ? object.metadata : {};
+    // Of who wrote which field, only who and when is of use.
+    const writes = Array.isArray(managedFields) && object.kind !== 'Pod' ? managedFields.filter(isRecord) : undefined;
+    const kept = writes?.map(({ manager, time, subresource }) => ({ manager, time, subresource }));
     try {
-      return JSON.stringify({ ...object, metadata });
+      return JSON.stringify({ ...object, metadata: { ...metadata, managedFields: kept } });
     } catch {
       throw new UserError('An object in the input contains itself, or is nested too deep. Save it again with kubectl.');
     }
   }
 
   add(object: Fields): void {
-    if (NEVER_KEPT.test(textAt(object, 'kind'))) return;
+    if (NEVER_KEPT.test(textAt(object, 'kind'))) {
+      const { data } = objectSchema.safeParse({ kind: object.kind, metadata: object.metadata });
+      if (data) this.edits.set(editKey(data.kind ?? '', data.metadata.namespace, data.metadata.name), lastEditOf(data));
+      return;
+    }
     const kind = kindKey({ apiVersion: textAt(object, 'apiVersion'), kind: textAt(object, 'kind') });
     const json = this.serialise(object);
     const [namespace, uid] = [textAt(object, 'metadata', 'namespace'), textAt(object, 'metadata', 'uid')];
@@ -71,8 +84,16 @@ export class Store {
     if (version < (objects.get(key)?.version ?? 0)) return;
     objects.set(key, { namespace, version, place: this.shelf.put(json) });
     if (kind === 'Event') this.indexEvent(object, key);
-    else if (kind === 'Pod' || kind === 'Job') this.namesByUid.set(uid, `${kind}/${key}`);
+    else if (!kind.includes('.')) this.namesByUid.set(uid, `${kind}/${key}`);
     if (kind === 'Pod') this.noteReadyPod(object);
+  }
+
+  lastEdit(kind: string, namespace: string, name: string): number | undefined {
+    return this.edits.get(editKey(kind, namespace, name));
+  }
+
+  isFull(): boolean {
+    return this.count > LIMITS.objects;
   }
 
   isEmpty(): boolean {
@@ -83,13 +104,9 @@ export class Store {
     return this.kinds.has(kind);
   }
 
-  addLog(namespace: string, pod: string, container: string, tail: string): void {
-    this.logs.set(logKey(namespace, pod, container), this.shelf.put(JSON.stringify(tail)));
-  }
-
-  log(namespace: string, pod: string, container: string): string | undefined {
-    const place = this.logs.get(logKey(namespace, pod, container));
-    return place && (JSON.parse(this.shelf.get(place)) as string);
+  addLog(name: LogName, tail: string): void {
+    const place = this.shelf.put(JSON.stringify(tail));
+    this.logs.add(name, () => Promise.resolve(JSON.parse(this.shelf.get(place)) as string));
   }
 
   read({ place }: ShelvedObject): unknown {
@@ -117,7 +134,12 @@ export class Store {
   provesNodeGone(name: string): boolean {
     if (this.nodesRemoved.has(name)) return true;
     const nodes = this.kinds.get('Node');
-    if (!nodes || (this.nodesLastHeard.get(name) ?? -Infinity) > (this.newest ?? 0) - EVENT_PERIOD) return false;
+    if (
+      !nodes ||
+      this.hasOnlySomeNodes ||
+      (this.nodesLastHeard.get(name) ?? -Infinity) > (this.newest ?? 0) - EVENT_PERIOD
+    )
+      return false;
     return [...this.nodesOfReadyPods].every((node) => nodes.has(`/${node}`));
   }
 

@@ -1,12 +1,15 @@
-// One input, which may hold any run of JSON documents, YAML documents, logs from `cluster-info dump`, and stray lines.
+// One input, which may hold any run of JSON documents, YAML documents, logs from `cluster-info dump`, and pasted text.
 import { LOG_TAIL } from '../../diagnosis/subject.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Cursor } from './cursor.ts';
+import type { Paste } from './describe/paste.ts';
 import type { DocumentSink } from './documents.ts';
 import { readJson } from './json.ts';
+import { LIMITS, megabytes } from './limits.ts';
+import type { LogName } from './logs.ts';
 
 export interface Sink extends DocumentSink {
-  log(namespace: string, pod: string, container: string, tail: string): void;
+  log(name: LogName, tail: string): void;
 }
 
 /** What an input looked like, for the message if it held no object. */
@@ -41,10 +44,12 @@ async function readLog(cursor: Cursor, end: string): Promise<string> {
   }
 }
 
-async function skipLine(cursor: Cursor): Promise<void> {
-  let line;
-  do line = cursor.take((await cursor.peekLine(PEEK)).length);
-  while (line !== '' && !line.endsWith('\n'));
+/** Consumes a line of any length, and returns its start. */
+async function takeLine(cursor: Cursor): Promise<string> {
+  const next = async (): Promise<string> => cursor.take((await cursor.peekLine(LIMITS.line)).length);
+  const start = await next();
+  for (let part = start; part !== '' && !part.endsWith('\n');) part = await next();
+  return start;
 }
 
 /** How gzip, zip, zstd, xz and bzip2 begin, once they have been read as UTF-8. */
@@ -61,30 +66,43 @@ async function refuseBinary(cursor: Cursor): Promise<void> {
     throw cursor.problem('it is not text, or is UTF-16 with no byte order mark. Save it in UTF-8.');
 }
 
-export async function readStream(cursor: Cursor, sink: Sink): Promise<Form> {
+export async function readStream(cursor: Cursor, sink: Sink, paste: Paste): Promise<Form> {
   await refuseBinary(cursor);
   let form: Form = 'other';
+  let pasted = 0;
+  const readText = async (): Promise<void> => {
+    const text = await takeLine(cursor);
+    if (paste.isOpen && (pasted += text.length) > LIMITS.text) {
+      throw cursor.problem(
+        `it has more than ${megabytes(LIMITS.text)} of "kubectl describe" text. Save the objects as JSON.`,
+      );
+    }
+    paste.add(text);
+  };
   for (let line = await cursor.peekLine(PEEK); line !== ''; line = await cursor.peekLine(PEEK)) {
     const [, marker, container = '', namespace = '', pod = ''] = LOG_START.exec(line) ?? [];
     if (line.startsWith('\ufeff')) {
       // Files that were joined keep their byte order marks.
       cursor.take(1);
     } else if (marker !== undefined) {
-      await skipLine(cursor);
-      sink.log(namespace, pod, container, await readLog(cursor, `==== END ${marker}`));
-    } else if ((form === 'describe' || form === 'table') && !/^(?:\{\s*$|apiVersion:)/.test(line)) {
-      // The indented lines of such output can look like YAML or JSON.
-      await skipLine(cursor);
+      await takeLine(cursor);
+      sink.log({ namespace, pod, container, previous: false }, await readLog(cursor, `==== END ${marker}`));
+    } else if ((paste.isOpen || form === 'describe' || form === 'table') && !/^(?:\{\s*$|apiVersion:)/.test(line)) {
+      // The lines of such output can look like YAML or JSON.
+      await readText();
     } else if (JSON_START.test(line)) {
       form = 'other';
+      paste.close();
       await readJson(cursor, sink);
     } else if (YAML_START.test(line)) {
       form = 'other';
+      paste.close();
       await (await import('./yaml.ts')).readYaml(cursor, sink);
     } else {
       if (form === 'other') form = FORMS.find(([, pattern]) => pattern.test(line))?.[0] ?? form;
-      await skipLine(cursor);
+      await readText();
     }
   }
+  paste.close();
   return form;
 }

@@ -1,3 +1,4 @@
+import { openStdin } from '../edits.ts';
 import { line, type Rule, type Subject } from '../rule.ts';
 import { logLines } from './crash.ts';
 import { probeCouldKill } from './probes.ts';
@@ -7,20 +8,29 @@ const PROMPT =
 const DETACHES = /daemoni[sz]|in (?:the )?background|\bforked\b|\bpid:? \d|\bstarted\.?$/i;
 const INTERPRETER = /^(?:\S{0,40}\/)?(?:(?:ba|da|a|z)?sh|python[\d.]{0,5}|node|irb|cat)$/;
 
-function adviceFor({ container, log }: Subject): string | undefined {
+const endsWith = ({ log }: Subject, pattern: RegExp): boolean =>
+  log?.tail.slice(-4).some((text) => pattern.test(text)) ?? false;
+
+function needsStdin(subject: Subject): boolean {
+  const { command = [], args = [], stdin } = subject.container?.spec ?? {};
+  const [only, ...more] = [...command, ...args];
+  return !stdin && (endsWith(subject, PROMPT) || (more.length === 0 && INTERPRETER.test(only ?? '')));
+}
+
+function adviceFor(subject: Subject): string | undefined {
+  const { container, log } = subject;
   const { command = [], args = [], stdin } = container?.spec ?? {};
   const words = [...command, ...args];
-  const said = (pattern: RegExp): boolean => log?.tail.slice(-4).some((text) => pattern.test(text)) ?? false;
   const bareInterpreter =
     words.length === 1 ? INTERPRETER.test(words[0] ?? '') : words.length === 0 && log?.tail.length === 0;
 
-  if (!stdin && said(PROMPT)) {
+  if (!stdin && endsWith(subject, PROMPT)) {
     return 'The program waits on stdin and finds it closed. Set `stdin: true` on the container, or run the program in a mode that needs no console.';
   }
   if (!stdin && bareInterpreter) {
     return 'It seems to run a shell or interpreter with nothing to do, which ends when it finds stdin closed. Give it a `command` that keeps running, or set `stdin: true`.';
   }
-  if (said(DETACHES) || words.at(-1)?.trimEnd().endsWith('&')) {
+  if (endsWith(subject, DETACHES) || words.at(-1)?.trimEnd().endsWith('&')) {
     return 'The program seems to put itself in the background, and a container ends with its first process. Run it in the foreground.';
   }
   if (command.length > 0) {
@@ -45,5 +55,6 @@ export const exitsCleanly: Rule = (subject) => {
       ...logLines(subject),
     ],
     advice: adviceFor(subject),
+    edit: container && needsStdin(subject) ? openStdin(container) : undefined,
   };
 };

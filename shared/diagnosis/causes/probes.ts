@@ -1,76 +1,17 @@
 import type { EvidenceLine } from '../../model/diagnosis.ts';
-import { type Container, gracePeriodOf } from '../../model/kubernetes/pod.ts';
+import { gracePeriodOf } from '../../model/kubernetes/pod.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { runTimeOf, timeOf } from '../containers.ts';
 import { type EventFacts, eventLine } from '../events.ts';
 import { looksStopped } from '../exit.ts';
-import { firstMatch } from '../patterns.ts';
+import { givesUp, type ProbeKind } from '../probe-spec.ts';
 import { line, type Rule, type RuleResult, type Subject } from '../rule.ts';
-
-type Kind = 'startup' | 'liveness' | 'readiness';
-
-/** Timestamps are in whole seconds, and the kubelet takes a moment to act. */
-const SLACK = 3 * SECOND;
+import { failuresOf, probeFault, tellingFailure } from './probe-faults.ts';
 
 const TOLD_TO_STOP =
   /SIG(?:TERM|QUIT|INT)\b|signal:? (?:15|terminated|received)|(?:received|caught|got) .{0,20}signal|shutdown|shutting down|gracefully/i;
 
-const ADVICE: readonly (Pick<RuleResult, 'advice' | 'newPodHelps'> & { readonly pattern: RegExp })[] = [
-  {
-    pattern: /statuscode: 40[45]/,
-    newPodHelps: 'no',
-    advice: "The server answers, but not at the probe's path. Correct the path.",
-  },
-  {
-    pattern: /statuscode: 40[013]/,
-    newPodHelps: 'no',
-    advice: 'The server refuses the probe. Use a path that needs no login, and check the scheme and the Host header.',
-  },
-  {
-    pattern: /statuscode: 5\d\d/,
-    advice:
-      'The program reports itself unhealthy: its log should say why. A liveness probe should not depend on other services.',
-  },
-  {
-    pattern: /HTTP response to HTTPS|malformed HTTP response/,
-    newPodHelps: 'no',
-    advice: "The probe's `scheme` is not the one that the port speaks.",
-  },
-  {
-    pattern: /not found|no such file/i,
-    advice: "The probe's command, or a file that it reads, is not in the container.",
-  },
-  {
-    pattern: /connection refused/,
-    advice:
-      "Nothing listens on the probe's port in time. Check the port, and that the program binds 0.0.0.0 rather than localhost. Give a slow starter a `startupProbe` that allows it enough time.",
-  },
-  {
-    pattern: /timed out|timeout|deadline exceeded/i,
-    advice:
-      'The check takes longer than `timeoutSeconds`. Raise that, make the check cheaper, or look for CPU throttling.',
-  },
-];
-
-/** When, after the container starts, a probe that never passes gives up. */
-function givesUp(spec: Container, kind: Kind): { earliest: number; latest: number } | undefined {
-  const probe = spec[`${kind}Probe`];
-  if (!probe) return undefined;
-  const { initialDelaySeconds = 0, periodSeconds = 10, timeoutSeconds = 1, failureThreshold = 3 } = probe;
-  return {
-    earliest: (initialDelaySeconds + (failureThreshold - 1) * periodSeconds) * SECOND - SLACK,
-    latest:
-      (initialDelaySeconds + failureThreshold * Math.max(periodSeconds, timeoutSeconds) + timeoutSeconds) * SECOND +
-      SLACK,
-  };
-}
-
-const failuresOf = (events: readonly EventFacts[], kind: Kind): EventFacts[] =>
-  events.filter(
-    ({ reason, message }) => reason === 'Unhealthy' && message.toLowerCase().includes(`${kind} probe failed`),
-  );
-
-function killOf({ events, container }: Subject, kind: Kind): EventFacts | undefined {
+function killOf({ events, container }: Subject, kind: ProbeKind): EventFacts | undefined {
   return events.find(({ reason, message }) => {
     const named = /Container (\S{1,63}) failed \w{1,12} probe/.exec(message)?.[1];
     return (
@@ -82,19 +23,21 @@ function killOf({ events, container }: Subject, kind: Kind): EventFacts | undefi
 }
 
 function verdict(
-  { log }: Subject,
-  summary: string,
-  failure: EventFacts | undefined,
+  subject: Subject,
+  { kind, summary, failures }: { kind: ProbeKind; summary: string; failures: readonly EventFacts[] },
   proof: EvidenceLine | undefined,
 ): RuleResult {
-  const evidence = [failure && eventLine(failure), proof];
-  if (log?.cause === 'dependency-unreachable') {
-    const advice =
-      'The program was still trying to reach another service when the probe gave up. Check that service first.';
-    return { cause: 'probe-failed', summary, evidence: [...evidence, line('log', log.error.at(-1))], advice };
-  }
-  const { advice, newPodHelps } = firstMatch(ADVICE, failure?.message ?? '') ?? {};
-  return { cause: 'probe-failed', summary, evidence, advice, newPodHelps };
+  const { log } = subject;
+  const failure = tellingFailure(failures);
+  const { evidence: quoted = [], ...fault } = probeFault(subject, kind, failure);
+  const ownWords = log?.error.at(-1) ?? log?.tail.findLast((text) => !TOLD_TO_STOP.test(text));
+  const evidence = [failure && eventLine(failure), proof, quoted.find(Boolean) ?? line('log', ownWords)];
+  const found: RuleResult = { cause: 'probe-failed', summary, evidence, ...fault };
+  // With the probe at fault, it does not matter what else the program was trying.
+  if (log?.cause !== 'dependency-unreachable' || fault.subcause?.startsWith('wrong-')) return found;
+  const advice =
+    'The program was still trying to reach another service when the probe gave up. Check that service first.';
+  return { ...found, advice, isBlocked: true };
 }
 
 /** Whether a probe may have stopped the last run: it lasted long enough for one to give up. */
@@ -106,7 +49,7 @@ export function probeCouldKill({ container, exit }: Subject): boolean {
 }
 
 /** Whether the run was told to stop just when a probe that never passes would give up. */
-function stoppedOnTime({ container, exit, pod }: Subject, kind: Kind): boolean {
+function stoppedOnTime({ container, exit, pod }: Subject, kind: ProbeKind): boolean {
   const window = container && givesUp(container.spec, kind);
   const stoppedAt = (runTimeOf(exit) ?? -Infinity) - (exit?.exitCode === 137 ? gracePeriodOf(pod) : 0);
   return window !== undefined && stoppedAt >= window.earliest && stoppedAt <= window.latest;
@@ -119,12 +62,12 @@ function diedOfStop({ exit, log }: Subject, onTime: boolean): boolean {
   return exit?.exitCode === 2 && onTime && log?.error.length === 0;
 }
 
-function killedBy(subject: Subject, kind: Kind): RuleResult | undefined {
+function killedBy(subject: Subject, kind: ProbeKind): RuleResult | undefined {
   const { container, exit, events, log, who } = subject;
   if (!container || !exit) return undefined;
   const [kill, failures] = [killOf(subject, kind), failuresOf(events, kind)];
   const blame = (proof: EvidenceLine | undefined): RuleResult =>
-    verdict(subject, `${who} is restarted because its ${kind} probe fails.`, failures[0], proof);
+    verdict(subject, { kind, summary: `${who} is restarted because its ${kind} probe fails.`, failures }, proof);
   if (kill && kill.last > (timeOf(exit.startedAt) ?? Infinity)) return blame(eventLine(kill));
 
   // Events are rate-limited, so the last kill may have none. Older ones count if this run ended the same way.
@@ -159,12 +102,17 @@ export const failsReadiness: Rule = (subject) => {
   const started = timeOf(container?.status.state?.running?.startedAt);
   if (!container || started === undefined) return undefined;
   const kind = container.spec.startupProbe && container.status.started !== true ? 'startup' : 'readiness';
-  const failure = failuresOf(events, kind).find(({ last }) => last >= Math.max(started, trouble.since - MINUTE));
+  const failures = failuresOf(events, kind).filter(({ last }) => last >= Math.max(started, trouble.since - MINUTE));
+  const [failure] = failures;
   if (!failure && !container.spec[`${kind}Probe`]) return undefined;
   const unready = line('status', `${container.name} is running, but not ready`);
   // A startup probe is meant to fail for as long as its threshold allows.
   return {
-    ...verdict(subject, `${who} is running, but its ${kind} probe does not pass.`, failure, unready),
+    ...verdict(
+      subject,
+      { kind, summary: `${who} is running, but its ${kind} probe does not pass.`, failures },
+      unready,
+    ),
     patient: !failure || kind === 'startup',
   };
 };

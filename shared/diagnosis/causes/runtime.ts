@@ -3,48 +3,18 @@ import type { EvidenceLine } from '../../model/diagnosis.ts';
 import { lastExitOf } from '../containers.ts';
 import { bounded, eventLine } from '../events.ts';
 import { failedToStart } from '../exit.ts';
-import { MEBIBYTE, memoryLimitLine, memoryLimitOf } from '../memory.ts';
 import { anyOf, firstMatch } from '../patterns.ts';
 import type { Rule, RuleResult, Subject } from '../rule.ts';
 import { missingConfig } from './config.ts';
-
-const LIMIT_REFUSED = anyOf(
-  /memory limit too low|set memory limit \d{1,20} too low|Minimum memory limit|unable to set memory limit|container init was OOM-killed|memory limit could be too low/,
-  /memory\.(?:limit_in_bytes|max).{0,40}(?:device or resource busy|invalid argument)/,
-);
-/** How runc's own death reads. It has many causes, so it counts only beside a limit that could explain it. */
-const RUNTIME_DIED = anyOf(
-  /init-p: |broken pipe|from pipe.{0,20}EOF|signal: killed|cannot allocate memory|possibly OOM-killed|did not terminate suc/,
-  /cannot start a (?:stopped process|container that has stopped)|container init caused:? [\\"]{1,8}(?::|$)|read from the init process/,
-  /procReady not received|connection reset by peer|container process is already dead|Failed to set unit properties|MemoryMax|MemoryLimit/,
-);
-const COULD_KILL_RUNTIME = 32 * MEBIBYTE;
-
-/** For a message about a container or about the sandbox, whose limit is that of all containers together. */
-export function limitTooSmall(
-  { container, containers, exit, who }: Subject,
-  said: EvidenceLine,
-): RuleResult | undefined {
-  const specs = (container ? [container] : containers).map(({ spec }) => spec);
-  const smallest = specs.toSorted((a, b) => memoryLimitOf(a) - memoryLimitOf(b))[0];
-  const limit = smallest ? memoryLimitOf(smallest) : Infinity;
-  const died = limit <= COULD_KILL_RUNTIME && RUNTIME_DIED.test(said.text);
-  if (!died && !LIMIT_REFUSED.test(said.text) && !(failedToStart(exit) && exit?.reason === 'OOMKilled'))
-    return undefined;
-  const written = smallest?.resources?.limits?.memory ?? '';
-  return {
-    cause: 'memory-limit-too-small',
-    summary: `${who} cannot even start within its memory limit${written && ` of ${written}`}.`,
-    evidence: [said, smallest && memoryLimitLine(smallest)],
-    advice: /^\d{1,6}m?$/.test(written)
-      ? `A memory limit of ${written} is in ${written.endsWith('m') ? 'thousandths of a byte' : 'bytes'}. Write ${parseInt(written)}Mi.`
-      : undefined,
-  };
-}
+import { fileAdvice } from './file-advice.ts';
+import { killedAtStart } from './out-of-memory.ts';
 
 /** The kernel says the same when it runs out of cgroups, keys or room in a BPF map. */
 export const NODE_DISK_FULL =
   /^(?![^]{0,8192}(?:\/sys\/fs\/cgroup|session key|inotify|\bbpf\b|update map))[^]{0,8192}(?:no space left on device|disk quota exceeded)/i;
+
+export const RUNTIME_IS_SILENT =
+  /deadline ?exceeded|failed to reserve container name|code = Unavailable|\.sock: connect/i;
 
 type Wording = Pick<RuleResult, 'cause' | 'advice' | 'newPodHelps' | 'step'> & {
   readonly pattern: RegExp;
@@ -102,7 +72,8 @@ const WORDINGS: readonly Wording[] = [
     cause: 'security-context',
     pattern: anyOf(
       /unable to (?:find|setup) (?:user|group)|no (?:users|groups) found|no matching entries in passwd|user group (?:\S{1,12} )?is specified without user/,
-      /apparmor|seccomp|selinux|unable to apply (?:caps|bounding set)|unknown capability|no privileged container allowed|\/proc\/sys\/|\bsysctl\b/,
+      // In a path or a name, these words say nothing.
+      /(?<![\w/.-])(?:apparmor|seccomp|selinux)(?![\w/-])|\/attr\/(?:apparmor|keycreate|exec)|unable to apply (?:caps|bounding set)|unknown capability|no privileged container allowed|(?:open|write|sysctl.{0,80}) \/proc\/sys\/|(?<![\w/.-])sysctl(?![\w/-])/,
     ),
     why: 'the runtime cannot apply its user or security settings',
   },
@@ -141,10 +112,10 @@ function messagesOf({ container, exit, events }: Subject): EvidenceLine[] {
 }
 
 export const cannotStart: Rule = (subject) => {
-  const { who, container } = subject;
+  const { who, container, pod } = subject;
   const messages = messagesOf(subject);
   for (const said of messages) {
-    const verdict = missingConfig(said, who) ?? limitTooSmall(subject, said);
+    const verdict = missingConfig(said, who, pod) ?? killedAtStart(subject, said);
     if (verdict) return verdict;
     // A subPath that worked for an earlier run of this container has gone bad since.
     const workedBefore = container && lastExitOf(container.status) && said.text.includes('failed to prepare subPath');
@@ -157,6 +128,7 @@ export const cannotStart: Rule = (subject) => {
       match.cause === 'command-not-found' && container?.spec.args?.[0]?.startsWith('-') && !container.spec.command;
     return {
       ...rest,
+      ...(match.cause !== 'disk-full' && fileAdvice(match.cause, said.text, subject)),
       summary: `${who} cannot start: ${why}.`,
       evidence: [said],
       ...(argsOnly && {
@@ -170,5 +142,6 @@ export const cannotStart: Rule = (subject) => {
     cause: 'unknown',
     summary: `${who} cannot start, for a reason that podmedic does not recognise.`,
     evidence: messages.slice(0, 2),
+    isNodeSide: messages.some(({ text }) => RUNTIME_IS_SILENT.test(text)),
   };
 };

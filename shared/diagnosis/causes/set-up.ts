@@ -3,7 +3,8 @@ import { type EventFacts, eventLine } from '../events.ts';
 import { anyOf, firstMatch } from '../patterns.ts';
 import type { Rule, RuleResult, Subject } from '../rule.ts';
 import { missingConfig } from './config.ts';
-import { limitTooSmall, NODE_DISK_FULL } from './runtime.ts';
+import { killedAtStart } from './out-of-memory.ts';
+import { NODE_DISK_FULL } from './runtime.ts';
 
 const VOLUME_FAILURE =
   /^(?:FailedMount|FailedAttachVolume|FailedMapVolume|FailedBinding|FailedPrepareDynamicResources)$/;
@@ -15,7 +16,9 @@ const SET_UP_DONE = /^(?:Pulling|Pulled|Created|Started)$/;
 const VAGUE_MOUNT =
   /Unable to (?:attach or )?mount volumes.{0,4000}(?:timed out|timeout expired|deadline exceeded)|failed to sync \w{1,12} cache|not registered$/s;
 
-type Detail = Pick<RuleResult, 'advice' | 'step' | 'newPodHelps'> & { readonly pattern: RegExp };
+type Detail = Pick<RuleResult, 'advice' | 'step' | 'newPodHelps' | 'isNodeSide' | 'isBlocked'> & {
+  readonly pattern: RegExp;
+};
 
 const VOLUME_DETAILS: readonly Detail[] = [
   {
@@ -29,10 +32,12 @@ const VOLUME_DETAILS: readonly Detail[] = [
     advice:
       "The volume's CSI driver is not running on this node. Check that it is installed, and that its DaemonSet tolerates the node's taints.",
     step: 'node-pods',
+    isNodeSide: true,
   },
   {
     pattern: /hostPath type check failed/,
     advice: 'The `hostPath` does not exist on this node, or is of another type than the spec says.',
+    isBlocked: false,
     step: 'spec',
   },
   {
@@ -53,6 +58,17 @@ const NO_ADDRESS = anyOf(
 
 const SANDBOX_DETAILS: readonly Detail[] = [
   {
+    pattern: /dial unix \S{1,200}(?:containerd|crio|docker)\.sock/,
+    advice: "The node's container runtime is down. Restart it, or replace the node.",
+    step: 'node',
+  },
+  {
+    pattern: /write \S{0,40}\/proc\/sys\/|\bsysctl\b/,
+    advice: "The node's kernel refuses one of the pod's `sysctls`. Correct its name or its value.",
+    step: 'spec',
+    ...{ newPodHelps: 'no', isNodeSide: false, isBlocked: false },
+  },
+  {
     pattern: /sandbox image|pulling image.{0,200}pause/,
     advice:
       "The node cannot get its pause image, so no pod can start there; the workload's own image is not at fault. Restore that image or replace the node.",
@@ -62,6 +78,8 @@ const SANDBOX_DETAILS: readonly Detail[] = [
     pattern: /no runtime for|RuntimeClass|RuntimeHandler|runtime handler/i,
     advice:
       "The pod's RuntimeClass is not set up on this node. Install its handler, or give the class a node selector.",
+    isNodeSide: false,
+    isBlocked: false,
     newPodHelps: 'no',
     step: 'spec',
   },
@@ -72,7 +90,7 @@ function detailsFor(table: readonly Detail[], message: string): Omit<Detail, 'pa
   return rest;
 }
 
-function volumeVerdict(failures: readonly EventFacts[], newest: EventFacts): RuleResult {
+function volumeVerdict({ pod }: Subject, failures: readonly EventFacts[], newest: EventFacts): RuleResult {
   const event = failures.find(({ message }) => !VAGUE_MOUNT.test(message)) ?? newest;
   const said = eventLine(event);
   const volume = /for volume "([^"]{1,253})"|unmounted volumes=\[([^\]]{1,253})\]/
@@ -80,10 +98,12 @@ function volumeVerdict(failures: readonly EventFacts[], newest: EventFacts): Rul
     ?.slice(1)
     .find(Boolean);
   return (
-    missingConfig(said, 'A volume of the pod') ?? {
+    missingConfig(said, 'A volume of the pod', pod) ?? {
       cause: NODE_DISK_FULL.test(event.message) ? 'disk-full' : 'volume-unavailable',
       summary: `The pod's volume${volume ? ` ${volume}` : ''} cannot be ${event.reason === 'FailedAttachVolume' ? 'attached' : 'mounted'}.`,
       evidence: [said],
+      isNodeSide:
+        /mount\.\w{1,12}: not found|bad option|unknown filesystem type|csi\.sock/.test(event.message) || undefined,
       ...detailsFor(VOLUME_DETAILS, event.message),
     }
   );
@@ -100,12 +120,12 @@ function sandboxVerdict(subject: Subject, failures: readonly EventFacts[], newes
     return { cause: 'no-pod-ip', summary: 'The node has no IP address to give the pod.', evidence };
   if (NODE_DISK_FULL.test(event.message))
     return { cause: 'disk-full', summary: "The pod's sandbox cannot be made: the node's disk is full.", evidence };
-  const network = /network|\bcni\b/i.test(event.message);
+  const network = /(?<![\w/.-])network(?![\w/-])|NetworkPlugin|NetworkNotReady|\bcni\b/i.test(event.message);
   const tooSmall = network
     ? undefined
     : failures
         .slice(0, 20)
-        .map((failure) => limitTooSmall(subject, eventLine(failure)))
+        .map((failure) => killedAtStart(subject, eventLine(failure)))
         .find(Boolean);
   return (
     tooSmall ?? {
@@ -132,5 +152,5 @@ export const setUpFailed: Rule = (subject) => {
   const sideEffect = sandbox?.reason === 'NetworkNotReady' && volume?.message.endsWith('not registered');
   if (sandbox && (!volume || sandbox.last >= volume.last || sideEffect))
     return sandboxVerdict(subject, sandboxes, sandbox);
-  return volume && volumeVerdict(volumes, volume);
+  return volume && volumeVerdict(subject, volumes, volume);
 };

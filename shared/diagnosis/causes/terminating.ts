@@ -1,5 +1,6 @@
 import { eventLine } from '../events.ts';
 import { line, type Rule, type RuleResult } from '../rule.ts';
+import { RUNTIME_IS_SILENT } from './runtime.ts';
 
 const FINALIZER_ADVICE: Readonly<Record<string, string>> = {
   'batch.kubernetes.io/job-tracking':
@@ -22,6 +23,7 @@ export const stuckTerminating: Rule = ({ pod, containers, events }): RuleResult 
       evidence: [eventLine(event), held, due],
       advice:
         'Repair the webhook, or make it skip pods that are being deleted. It would refuse a removal of finalizers by hand too.',
+      blame: { kind: 'Webhook', namespace: null, name: webhook, field: null },
       step: 'webhooks',
     };
   }
@@ -41,7 +43,8 @@ export const stuckTerminating: Rule = ({ pod, containers, events }): RuleResult 
     };
   }
 
-  const network = /KillPodSandbox|destroy network|teardown/i.test(failure?.message ?? '');
+  const network = /destroy network|teardown|networkPlugin/i.test(failure?.message ?? '');
+  const isRuntimeSilent = !network && RUNTIME_IS_SILENT.test(failure?.message ?? '');
   const hook = events.find(({ reason }) => reason === 'FailedPreStopHook');
   const what = network
     ? "tear down the pod's network"
@@ -52,7 +55,8 @@ export const stuckTerminating: Rule = ({ pod, containers, events }): RuleResult 
     cause,
     summary: `The kubelet ${failure ? 'cannot' : 'has yet to'} ${what}, although the grace period is over.`,
     evidence: [failure && eventLine(failure), hook && eventLine(hook), held, due],
-    advice: `Check ${network ? 'the CNI pod' : 'the kubelet, the container runtime and hung mounts'} on the node. A forced delete clears the record, but does not mend the node or stop a process.`,
+    isNodeSide: failure !== undefined,
+    advice: `${isRuntimeSilent ? "The node's container runtime does not answer: restart it, or replace the node" : `Check ${network ? 'the CNI pod' : 'the kubelet and hung mounts'} on the node`}. A forced delete clears the record, but does not mend the node or stop a process.`,
     step: network ? 'node-pods' : 'node',
   };
 };

@@ -1,5 +1,7 @@
 // Containers that wait: they are not ready, do not finish, or give up.
 import { conditionOf } from '../../model/kubernetes/meta.ts';
+import { formatDuration } from '../../model/time.ts';
+import { fieldOf } from '../blame.ts';
 import { exitUnknown, looksStopped } from '../exit.ts';
 import { signatureOf } from '../logs/signatures.ts';
 import { anyOf } from '../patterns.ts';
@@ -30,6 +32,17 @@ export const waitsForService: Rule = (subject) => {
     patient: true,
   };
 };
+
+export const initHung: Rule = ({ container, log, trouble, who, now }) =>
+  container && {
+    cause: 'init-hung',
+    summary: `${who} has been running for ${formatDuration(now - trouble.since)}, and the pod cannot start until it ends.`,
+    blame: { ownField: fieldOf(container, 'command') },
+    evidence: [
+      line('status', `${container.name} is still running`),
+      ...(log?.tail.slice(-2) ?? []).map((text) => line('log', text)),
+    ],
+  };
 
 const AWAITS_SERVICE = anyOf(
   /\bwaiting (?:for|on) .{0,80}(?:\b(?:api ?)?server|\b(?:service|endpoint|database|db|broker|connection)s?\b|[a-z]:\d{2,5}\b)/,
@@ -74,11 +87,17 @@ export const readinessGate: Rule = ({ pod, containers }) => {
   )?.conditionType;
   if (gate === undefined || !containers.every(({ status }) => status.ready)) return undefined;
   return {
-    cause: 'unknown',
+    cause: 'probe-failed',
+    subcause: 'readiness-gate',
+    isBlocked: true,
+    // A load balancer takes minutes to find a new target healthy.
+    patient: true,
+    blame: { ownField: `readinessGates[${gate}]` },
     summary: `The pod's containers are ready, but its readiness gate ${gate} is not.`,
     evidence: [line('status', `${gate}: ${conditionOf(pod, gate)?.message ?? 'not set'}`)],
-    advice:
-      "Check the controller that sets this condition. For a load balancer's gate, check the health of the target.",
+    advice: conditionOf(pod, gate)?.status
+      ? 'The controller behind this gate says no. For a load balancer, check the health check of its target group.'
+      : 'No controller has set this condition. Check that the one behind the gate is running, and read its log.',
   };
 };
 

@@ -2,12 +2,15 @@
 // passes over lines that only announce the failure, and stops where the program was still making progress.
 import { anyOf } from '../patterns.ts';
 import { linesOf, type LogLine } from './lines.ts';
+import { listeningIn, type ListeningPort } from './listening.ts';
 import { ANSWERED, GOT_THROUGH } from './network.ts';
 import { type LogCause, signatureOf } from './signatures.ts';
 
 export interface Ending {
   /** The last lines that say something, oldest first. */
   readonly tail: readonly string[];
+  /** The last two of those that are about the program itself, and not about a client. */
+  readonly lastWords: readonly string[];
   /** The lines of the closing error, if there is one. The one that names the root cause is last. */
   readonly error: readonly string[];
   readonly cause: LogCause | undefined;
@@ -15,13 +18,19 @@ export interface Ending {
   readonly final: boolean;
   /** The program itself called it no more than a warning. */
   readonly mild: boolean;
+  readonly listening: readonly ListeningPort[];
 }
+
+type ClosingError = Omit<Ending, 'tail' | 'lastWords' | 'listening'>;
 
 const TAIL = 12;
 /** How far back to look, in lines. A usage text can follow an error. */
 const REACH = 150;
 
+const UNUSABLE_INPUT = /\bwrong (?:signature|version|format|magic)|\bunresolved (?:config|placeholder|variable)/;
+
 const FAILURE = anyOf(
+  UNUSABLE_INPUT,
   /\b(?:fatal|panic(?:ked)?|errors?|fail(?:ed|ure|s)?|cannot|can't|could ?n[o']t|unable to|denied|refus(?:ed|ing)|abort(?:ed|ing)?)\b/,
   /[a-z](?:Error|Exception)\b|\bexception\b|\b(?:invalid|illegal|unknown|unrecognized|unsupported|missing|required|incompatible)\b/,
   /not (?:found|set|defined|specified|supported)|no such |must (?:be|specify|set)|already (?:in use|exists)|giving up|timed out/,
@@ -30,6 +39,7 @@ const FAILURE = anyOf(
 
 /** An error that is complete in itself: nothing earlier in the log explains it better. */
 const OWN_FAULT = anyOf(
+  UNUSABLE_INPUT,
   /\b(?:invalid|illegal|unrecognized|unsupported|missing|required|incompatible|malformed|corrupt\w{0,3}|syntax|pars(?:e|ing)|unmarshal)\b/,
   /unknown (?!error)|not (?:found|set|defined|specified|supported|provided)|no such |must (?:be|specify|set)|already (?:in use|exists)|does not exist/,
   /please (?:set|provide|specify|configure)\b/,
@@ -66,6 +76,18 @@ const WINDING_DOWN =
   /stop|shut|clos(?:e|ing)|exit|terminat|destroy|clean|drain|releas|remov|unregister|retry|waiting|sleeping|attempt|\bbye\b|ConditionEvaluationReport/i;
 const ABORT = /ABRT|signal:? (?:6|aborted)\b|\b134\b/;
 const USAGE = /^(?:usage\b|(?:global )?flags:|options:|available commands:|examples?:)/i;
+
+/** Advice that follows an error. It names what might be wrong, where the error says what is. */
+const HINT = anyOf(
+  /\[hint\]|\bHINT:|^(?:hint|help|tip|note|suggestion)\b ?:/,
+  /^(?:Install|Try|Run|Use|See|Check|Ensure|Verify|Consider|Make sure|Did you|Perhaps|Maybe|Have you|If (?:you|this|the)|To (?:fix|resolve|debug|see)|You (?:can|may|might|should)|Please (?:check|see|run|try|report|make sure|ensure|verify|refer|install))\b(?!.{0,20}(?:failed|error)\b)/,
+);
+/** A server's record of a request or of a client that it turned away. Its words are about the client. */
+const REQUEST_SERVED = /"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) \S{1,2000} HTTP\/[\d.]{1,3}" \d{3}\b/;
+const A_REQUEST: LogLine = { text: 'a request', level: undefined, joins: undefined };
+const IS_POSTGRES = /\bLOG: {2}(?:database system|listening on|starting PostgreSQL|redo )/;
+const CLIENT_TURNED_AWAY =
+  /(?<!failed: |Error: |psql: )FATAL: {2}(?:the database system is|password authentication|sorry, too many|(?:role|database) "|no pg_hba)/;
 
 /** One message, with the details and chained exceptions that follow it. */
 type Entry = readonly [LogLine, ...LogLine[]];
@@ -127,7 +149,10 @@ function read(entry: Entry, next: LogLine | undefined): Reading | undefined {
 
   const details = texts.slice(1);
   const root =
-    details.findLast((text) => EXCEPTION.test(text)) ?? details.find((text) => FAILURE.test(text)) ?? details[0];
+    entry.findLast(({ text, joins }) => joins === 'chain' && /^caused by/i.test(text))?.text ??
+    details.findLast((text) => EXCEPTION.test(text)) ??
+    details.find((text) => FAILURE.test(text)) ??
+    details[0];
   const complete = isComplete(head.text, declared) || (root !== undefined && isComplete(root, declared));
   // A headline such as Rust's "panicked at src/main.rs:4:5:" has its message below.
   const below = !complete && next?.level === undefined ? next?.text : undefined;
@@ -152,12 +177,24 @@ function originOf(earlier: readonly Entry[]): Reading | undefined {
   return undefined;
 }
 
-export function endingOf(log: string): Ending {
-  const lines = linesOf(log).slice(-REACH);
-  const tail = lines.slice(-TAIL).map(({ text }) => text);
-  const entries = entriesOf(lines).filter(
-    ([head], place, all) => !USAGE.test(head.text) && !echoes(head, all[place - 1]?.[0]),
+/** Leaves out what only looks like the program's own error. */
+function ownEntriesIn(lines: readonly LogLine[]): Entry[] {
+  const isPostgres = lines.some(({ text }) => IS_POSTGRES.test(text));
+  const own = lines.filter(({ text }) => !(isPostgres && CLIENT_TURNED_AWAY.test(text)));
+  const entries = entriesOf(own.map((line) => (REQUEST_SERVED.test(line.text) ? A_REQUEST : line)));
+  const followsError = (place: number): boolean =>
+    entries
+      .slice(Math.max(0, place - MESSAGE_REACH), place)
+      .some((entry) => !HINT.test(entry[0].text) && read(entry, undefined));
+  return entries.filter(
+    ([head], place) =>
+      !USAGE.test(head.text) &&
+      !echoes(head, entries[place - 1]?.[0]) &&
+      !(HINT.test(head.text) && followsError(place)),
   );
+}
+
+function closingErrorIn(entries: readonly Entry[]): ClosingError {
   let announced: Reading | undefined;
   let progress = 0;
   let final = true;
@@ -177,12 +214,27 @@ export function endingOf(log: string): Ending {
       const mild = isMild(head) && !announced;
       const knockOn = !reading.cause && reading.lines.some((text) => KNOCK_ON.test(text));
       const origin = knockOn ? originOf(entries.slice(0, place)) : undefined;
-      if (origin) return { tail, error: origin.lines, cause: origin.cause, final, mild };
+      if (origin) return { error: origin.lines, cause: origin.cause, final, mild };
       if (reading.complete && announced?.cause && !reading.cause) break;
-      if (reading.complete) return { tail, error: reading.lines, cause: reading.cause, final, mild };
+      if (reading.complete) return { error: reading.lines, cause: reading.cause, final, mild };
       if (!announced || reading.cause) announced = reading;
       progress = 0;
     }
   }
-  return { tail, error: announced?.lines ?? [], cause: announced?.cause, final, mild: false };
+  return { error: announced?.lines ?? [], cause: announced?.cause, final, mild: false };
+}
+
+export function endingOf(log: string): Ending {
+  const lines = linesOf(log);
+  const texts = lines.map(({ text }) => text);
+  const entries = ownEntriesIn(lines.slice(-REACH));
+  return {
+    ...closingErrorIn(entries),
+    lastWords: entries
+      .flat()
+      .slice(-2)
+      .map(({ text }) => text),
+    tail: texts.slice(-TAIL),
+    listening: listeningIn(texts),
+  };
 }

@@ -15,7 +15,7 @@ const FRAME = anyOf(
 const PYTHON_FRAME = /^\s{1,16}File "/;
 /** Joins an exception to the one printed before it. */
 const CHAIN =
-  /^\s{0,8}(?:Caused by\b|---> |\[cause\]|During handling of the above|The above exception was the direct cause)/;
+  /^\s{0,8}(?:[Cc]aused by\b|---> |\[cause\]|During handling of the above|The above exception was the direct cause)/;
 
 const LEVEL = new RegExp(
   [

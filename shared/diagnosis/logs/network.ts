@@ -39,6 +39,12 @@ export const COULD_NOT_CONNECT = anyOf(
   /(?:timeout|timed out|gave up|giving up).{0,30}waiting (?:\d{1,5} seconds )?for (?!the condition|caches? |.{0,30}caches? to)/,
 );
 
+/** The other side is there, and has no room for one more. */
+export const OVERLOADED = anyOf(
+  /too many (?:connections|clients)|remaining connection slots are reserved|max(?:imum)? number of clients reached|no more connections allowed/,
+  /max_user_connections|ER_CON_COUNT_ERROR|connection limit (?:exceeded|reached)|too many open connections/,
+);
+
 /** A later try got through. */
 export const GOT_THROUGH = anyOf(
   /(?<!\bnot |\bnever |n't |\bbe )\b(?:re)?connected\b|connection (?:\w{1,12} ){0,3}(?<!not |be )(?:established|succeeded|successful)/,

@@ -1,6 +1,6 @@
 // What a line of a log can give away, in the words of the common runtimes, shells and servers.
 import { anyOf, firstMatch } from '../patterns.ts';
-import { ANSWERED, COULD_NOT_CONNECT, UNREACHABLE } from './network.ts';
+import { ANSWERED, COULD_NOT_CONNECT, OVERLOADED, UNREACHABLE } from './network.ts';
 
 const WRONG_ARCHITECTURE = anyOf(
   /exec format error|CPU does not support x86-64-v\d|CPU ISA level is lower|can only be run on AMD64 processors/,
@@ -76,6 +76,7 @@ const SIGNATURES = [
   { cause: 'permission-denied', pattern: PERMISSION_DENIED },
   { cause: 'fatal-signal', pattern: FATAL_SIGNAL },
   { cause: 'dependency-unreachable', pattern: UNREACHABLE },
+  { cause: 'dependency-unreachable', pattern: OVERLOADED },
 ] as const;
 
 export type LogCause = (typeof SIGNATURES)[number]['cause'];

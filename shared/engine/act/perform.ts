@@ -3,6 +3,8 @@ import pLimit from 'p-limit';
 import type { Moment, Next } from '../../actions/action.ts';
 import { actions } from '../../actions/index.ts';
 import { jobTrouble, podTroubles } from '../../diagnosis/trouble.ts';
+import { traitsOf } from '../../diagnosis/watched-kinds.ts';
+import { isOptIn } from '../../model/diagnosis.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Hold } from '../../model/hold.ts';
 import type { Attempt, Incident } from '../../model/incident.ts';
@@ -51,6 +53,11 @@ async function activePodsOf(api: ClusterReader, job: Job): Promise<Pod[]> {
 function isAsDiagnosed(patient: Patient, moment: Moment): boolean {
   const object = moment.live(patient.ref);
   if (!object || readOverrides([object]).ignoredBy !== undefined) return false;
+  if (isOptIn(patient.diagnosis)) {
+    // The recheck has read its relatives a moment ago. This is for what has happened to the object itself since.
+    const signs = traitsOf(object)?.suspicions(object, moment.now, { overdueAfter: 0, crashWindow: Infinity }) ?? [];
+    return signs.some(({ symptom }) => symptom === patient.diagnosis.symptom);
+  }
   if (!patient.pod) return jobTrouble(object, moment.now) !== undefined;
   const pod = object as Pod;
   const turnedReady = isReady(pod) && !isReady(patient.pod);

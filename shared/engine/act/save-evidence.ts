@@ -1,9 +1,10 @@
+import { podObserved } from '../../model/diagnosis.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import { type Attempt, type Incident, isBackingOff } from '../../model/incident.ts';
 import { iso } from '../../model/time.ts';
 import type { DuePatient, Patient } from '../../model/view.ts';
-import { redactObject, secretValuesOf } from '../../redaction/object.ts';
+import { redactObject, redactTemplate, secretValuesOf } from '../../redaction/object.ts';
 import { redactText } from '../../redaction/text.ts';
 import type { Decision, Treatment } from '../decide/decision.ts';
 import { compactTime, randomId } from '../ids.ts';
@@ -14,20 +15,28 @@ import type { EngineOptions } from '../options.ts';
 import type { Round } from '../read/round.ts';
 import { eventWithoutOutput, objectWithoutOutput } from './without-output.ts';
 
-function gather({ view, patients, now }: Round, incident: Incident, patient: DuePatient, attempt?: Attempt): Evidence {
+function gather(
+  { view, patients, triggers, now }: Round,
+  incident: Incident,
+  patient: DuePatient,
+  attempt?: Attempt,
+): Evidence {
   const touched = new Set(attempt?.related.map(({ uid }) => uid));
   const isOther = ({ ref }: { ref: Patient['ref'] }): boolean => touched.has(ref.uid) && ref.uid !== patient.ref.uid;
+  const witness = 'job' in patient.observation ? patient.observation.witness : undefined;
   const objects = [
     patient.object,
     ...patient.owners.map(({ object }) => object),
     view.namespace,
-    ...view.members.filter(isOther).map(({ object }) => object),
+    ...new Set([witness?.pod, ...view.members.filter(isOther).map(({ object }) => object)]),
   ].filter((object) => object !== undefined);
   const secrets = secretValuesOf(objects);
   const redact = (log: string | undefined): string | undefined => log && redactText(log, secrets);
   const observations = [patient, ...patients.filter(isOther)].map(({ observation }) => observation);
+  const { trigger, templates } = triggers.get(patient.revision) ?? {};
   const withLogs = patient.policy.logs !== 'none';
-  const { symptom, cause, container, summary, since, restarts, exitCode, evidence } = patient.diagnosis;
+  const { symptom, cause, subcause, remedy, container, summary, since, restarts, exitCode, evidence } =
+    patient.diagnosis;
   return {
     version: 1,
     incident: incident.id,
@@ -37,6 +46,8 @@ function gather({ view, patients, now }: Round, incident: Incident, patient: Due
     diagnosis: {
       symptom,
       cause,
+      subcause,
+      remedy,
       container,
       summary,
       since: iso(since),
@@ -45,11 +56,16 @@ function gather({ view, patients, now }: Round, incident: Incident, patient: Due
       evidence: evidence.filter(({ source }) => withLogs || source !== 'log'),
     },
     objects: objects.map((object) => redactObject(withLogs ? object : objectWithoutOutput(object), secrets)),
-    events: observations
+    change: trigger,
+    templates: templates && {
+      troubled: redactTemplate(templates.troubled, templates.earlier),
+      earlier: redactTemplate(templates.earlier, templates.troubled),
+    },
+    events: [...observations, ...(witness ? [witness] : [])]
       .flatMap(({ events }) => events)
       .map((event) => redactObject(withLogs ? event : eventWithoutOutput(event), secrets)),
-    logs: observations.flatMap((observation) =>
-      'logs' in observation && withLogs
+    logs: observations.map(podObserved).flatMap((observation) =>
+      observation && withLogs
         ? observation.logs.map(({ container: name, current, previous }) => ({
             pod: observation.pod.metadata.name,
             container: name,

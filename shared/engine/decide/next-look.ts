@@ -38,6 +38,8 @@ export function nextLook(round: Round, decisions: readonly Decision[]): number |
         Math.min(FOR_LOST_HINTS, Math.max(FOR_EVENTS, settleOf(round, policy))),
       ),
     ),
+    // Nor does a refusal to a StatefulSet or a DaemonSet, which only Events show.
+    ...patients.map(({ diagnosis }) => diagnosis.symptom === 'no-pods' && poll(diagnosis.since)),
     state.outage && poll(state.outage.lastSeen),
     ...patients.map(({ dueness }) => (dueness.due ? undefined : dueness.at)),
     ...decisions.map((decision) => (decision.outcome === 'held' ? decision.hold.until : undefined)),

@@ -1,6 +1,6 @@
 // Keeps the count behind the storm guard.
 import { stormSize } from '../../guards/storm.ts';
-import { OUTAGE_CAUSES } from '../../model/diagnosis.ts';
+import { suggestsOutage } from '../../model/diagnosis.ts';
 import { MINUTE } from '../../model/time.ts';
 import { isDue, isTroubled, type Patient } from '../../model/view.ts';
 import { clusterPrefix } from '../../model/workload.ts';
@@ -17,7 +17,7 @@ export function hasOutageCause(patient: Patient): boolean {
   const { cause, waiting, stuck } = patient.diagnosis;
   // Most pods fail a readiness probe or two while they start.
   const isStartingUp = cause === 'probe-failed' && waiting && !stuck && !isDue(patient);
-  return OUTAGE_CAUSES.includes(cause) && !isStartingUp;
+  return suggestsOutage(patient.diagnosis) && !isStartingUp;
 }
 
 export function markOutage({ state, patients, view, now }: Round): void {

@@ -1,13 +1,14 @@
 // Decides what people and programs are told of an incident, by comparing how it stands with what they last heard.
 import { touchesCluster } from '../../model/action-traits.ts';
 import { ANNOTATIONS } from '../../model/annotations.ts';
-import { OUTAGE_CAUSES } from '../../model/diagnosis.ts';
+import { suggestsOutage } from '../../model/diagnosis.ts';
 import { type Attempt, type Incident, incidentSummarySchema } from '../../model/incident.ts';
 import { kindAndName } from '../../model/kubernetes/meta.ts';
 import type { IncidentNotice } from '../../model/notice.ts';
 import { DAY, HOUR, instantOf, iso } from '../../model/time.ts';
 import { noticeId } from '../ids.ts';
 import type { Round } from '../read/round.ts';
+import { REOPENINGS_TOLD } from './incident-transitions.ts';
 import { mayReopen } from './open-and-resolve.ts';
 import { PASSING_HOLDS } from './record-decisions.ts';
 import { isReplaced } from './resolution.ts';
@@ -15,8 +16,6 @@ import { countActionTold, isMarked, mark, markPeopleTold, markStatusTold } from 
 
 /** After so many, a CronJob that is failed every minute is mentioned once an hour. */
 const ACTIONS_ALWAYS_TOLD = 4;
-/** After so many, "resolved" waits until it has lasted an hour. */
-const REOPENINGS_TOLD = 2;
 const MOST_DESTINATIONS = 10;
 
 function destinationsOf({ policies, view }: Round, incident: Incident): string[] {
@@ -59,10 +58,11 @@ interface News {
   readonly type: IncidentNotice['type'];
 }
 
-/** News within a status: what a dry run would do, a lasting reason not to act, or a new kind of trouble. */
+/** News within a status: what a dry run would do, a lasting reason not to act, or new or worse trouble. */
 function newsOf(incident: Incident): News[] {
-  const { held, wouldDo, symptom, policy } = incident;
+  const { held, wouldDo, symptom, policy, wentDownAt } = incident;
   const news: News[] = [];
+  if (wentDownAt !== undefined) news.push({ key: `down:${wentDownAt}`, type: 'reminder' });
   // A description opens with its verb, which tells the steps of a ladder apart and stays the same from pod to pod.
   const [verb] = wouldDo?.split(' ') ?? [];
   if (verb !== undefined) news.push({ key: `told-would:${policy}:${verb}`, type: 'would-act' });
@@ -114,7 +114,7 @@ function announceUnresolved(round: Round, incident: Incident, storm: boolean): v
 
 export function announce(round: Round, incident: Incident, stormSize: number | undefined): void {
   if (incident.held?.code === 'opted-out') return;
-  const isPartOfStorm = stormSize !== undefined && OUTAGE_CAUSES.some((cause) => cause === incident.cause);
+  const isPartOfStorm = stormSize !== undefined && suggestsOutage(incident);
   if (isPartOfStorm) mark(incident, 'storm');
   if (incident.status === 'resolved') announceResolved(round, incident);
   else announceUnresolved(round, incident, isPartOfStorm);

@@ -5,9 +5,11 @@ import type { ActionName } from '../../model/action-traits.ts';
 import { backOffDelay } from '../../model/back-off.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import type { Hold } from '../../model/hold.ts';
+import type { Health } from '../../model/impact.ts';
 import type { Incident, IncidentRecord, Scope } from '../../model/incident.ts';
 import { kindAndName } from '../../model/kubernetes/meta.ts';
-import { formatDuration, iso, MINUTE, SECOND } from '../../model/time.ts';
+import { formatDuration, HOUR, instantOf, iso, MINUTE, SECOND } from '../../model/time.ts';
+import type { Trigger } from '../../model/trigger.ts';
 import type { DuePatient } from '../../model/view.ts';
 import { incidentId } from '../ids.ts';
 import { dropVerdicts } from './attempt-transitions.ts';
@@ -16,12 +18,26 @@ import { isMarked, mark } from './told-transitions.ts';
 
 const MOST_PODS_NAMED = 10;
 const MOST_EVIDENCE_LISTED = 30;
+/** After so many it flaps, and "resolved" waits until it has lasted an hour. */
+export const REOPENINGS_TOLD = 2;
 const BACK_OFF = { first: 10 * SECOND, longest: 10 * MINUTE };
 
 /** What the patient that speaks for an incident says of it. */
 export type Facts = Pick<
   Incident,
-  'symptom' | 'cause' | 'container' | 'summary' | 'advice' | 'command' | 'policy' | 'mode' | 'lines'
+  | 'symptom'
+  | 'cause'
+  | 'subcause'
+  | 'culprit'
+  | 'remedy'
+  | 'fix'
+  | 'container'
+  | 'summary'
+  | 'advice'
+  | 'command'
+  | 'policy'
+  | 'mode'
+  | 'lines'
 >;
 
 export interface Actor {
@@ -31,7 +47,7 @@ export interface Actor {
 
 export function open(
   ledger: Ledger,
-  { cluster, scope }: { cluster: string; scope: Scope },
+  { cluster, scope, health, trigger }: { cluster: string; scope: Scope; health: Health; trigger: Trigger | undefined },
   patient: DuePatient,
   facts: Facts,
 ): Incident {
@@ -45,6 +61,8 @@ export function open(
     scope,
     status: 'open',
     ...facts,
+    ...health,
+    change: trigger ?? null,
     pods: [],
     affected: 0,
     openedAt: iso(now),
@@ -58,13 +76,20 @@ export function open(
     told: { actions: 0, once: [`symptom:${facts.symptom}`] },
   };
   record(ledger, incident, 'opened', `${incident.cause}: ${incident.summary}`);
-  ledger.state.measurements.push({ metric: 'incident-opened', cause: incident.cause });
+  ledger.state.measurements.push({ metric: 'incident-opened', cause: incident.cause, impact: incident.impact });
   return incident;
 }
 
 /** From `resolved` to `open`. */
-export function reopen(ledger: Ledger, incident: Incident, { cause, summary }: Diagnosis): void {
+export function reopen(
+  ledger: Ledger,
+  incident: Incident,
+  { cause, summary }: Diagnosis,
+  trigger: Trigger | undefined,
+): void {
   change(incident, {
+    change: trigger ?? incident.change,
+    ...(incident.reopenings < REOPENINGS_TOLD && { wentDownAt: undefined }),
     status: 'open',
     resolution: undefined,
     resolvedAt: undefined,
@@ -76,6 +101,22 @@ export function reopen(ledger: Ledger, incident: Incident, { cause, summary }: D
 export function updateFacts(ledger: Ledger, incident: Incident, facts: Facts, troubled: readonly string[]): void {
   if (facts.cause !== incident.cause) record(ledger, incident, 'cause-changed', `${facts.cause}: ${facts.summary}`);
   change(incident, { ...facts, affected: troubled.length, pods: troubled.toSorted().slice(0, MOST_PODS_NAMED) });
+}
+
+/** The command names one of its pods. Once that is gone, it gives way to one that shows the pods there are now. */
+export function retireCommand(incident: Incident, isGone: (pod: string) => boolean, instead: string): void {
+  const named = /\b(?:logs|pod) (\S+)/.exec(incident.command)?.[1];
+  if (named !== undefined && isGone(named)) change(incident, { command: instead });
+}
+
+/** Turning `down` is news, but no more than once an hour. A pod that is only left over is not the reason for it. */
+export function updateHealth(ledger: Ledger, incident: Incident, health: Health, lastGoodServes: boolean): void {
+  const turnsDown = health.impact === 'down' && incident.impact !== 'down' && incident.impact !== null;
+  change(incident, { ...health, change: incident.change && { ...incident.change, lastGoodServes } });
+  if (!turnsDown || incident.symptom === 'failed') return;
+  if (ledger.now - (instantOf(incident.wentDownAt) ?? -Infinity) < HOUR) return;
+  change(incident, { wentDownAt: iso(ledger.now) });
+  record(ledger, incident, 'down', `Down: none of the ${health.wanted ?? 0} pods that it wants is Ready`);
 }
 
 /** The reason for an opt-out stays, since it is also the reason for the silence. */

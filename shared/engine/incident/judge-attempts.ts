@@ -1,6 +1,7 @@
 // Did it help? Judges an incident's attempts by what the workload looks like now.
 import type { Aftermath, Verdict } from '../../actions/action.ts';
 import { actions } from '../../actions/index.ts';
+import { isOptIn } from '../../model/diagnosis.ts';
 import { type Attempt, type Incident, isPending } from '../../model/incident.ts';
 import { HOUR, MINUTE } from '../../model/time.ts';
 import { type DuePatient, isDue, jobOf } from '../../model/view.ts';
@@ -14,10 +15,14 @@ export const RELAPSE_WINDOW = HOUR;
 export const settleOf = ({ policies }: Pick<Round, 'policies'>, policy: string): number =>
   (policies.policies.find(({ name }) => name === policy) ?? policies).limits.settle;
 
+/** Trouble that the attempt's policy has not opted into is no verdict on it, and must not move its ladder. */
+const dueAgainst = (attempt: Attempt, { patients }: Round): DuePatient[] =>
+  patients.filter(isDue).filter(({ diagnosis, policy }) => !isOptIn(diagnosis) || policy.name === attempt.policy);
+
 const aftermathOf = (attempt: Attempt, round: Round): Aftermath => ({
   attempt,
   view: round.view,
-  due: round.patients.filter(isDue),
+  due: dueAgainst(attempt, round),
   settle: settleOf(round, attempt.policy),
   now: round.now,
 });
@@ -66,8 +71,8 @@ export function judgeAttempts(round: Round, incident: Incident, relapsed: boolea
   }
   const cure = successes.findLast((attempt) => actions[attempt.action].judge.promisesCure(attempt));
   const isBlamed = successes.some(({ state }) => state === 'failed');
-  const isSickAgain = round.patients.some((patient) => isDue(patient) && patient.diagnosis.symptom !== 'failed');
-  if (relapsed && isSickAgain && cure && !isBlamed) fail(cure, 'the trouble came back within an hour');
+  const isSickAgain = cure && dueAgainst(cure, round).some(({ diagnosis }) => diagnosis.symptom !== 'failed');
+  if (relapsed && isSickAgain && !isBlamed) fail(cure, 'the trouble came back within an hour');
 
   for (const attempt of incident.attempts.filter(isPending)) {
     const verdict = attempt.state === 'verifying' ? judge(attempt, round) : undefined;

@@ -1,12 +1,25 @@
 // Decides when a workload's incidents open, reopen and resolve.
+import { isServing } from '../../diagnosis/impact.ts';
+import { culpritOf } from '../../model/culprit.ts';
+import { isOptIn } from '../../model/diagnosis.ts';
 import type { Incident } from '../../model/incident.ts';
 import { type DuePatient, isDue, isMemberOf, isTroubled } from '../../model/view.ts';
 import { effectiveMode } from '../../policy/mode.ts';
 import { onlyNotifies } from '../decide/ladder.ts';
 import type { Round } from '../read/round.ts';
 import { dropVerdicts } from './attempt-transitions.ts';
-import { awaitNewRevision, type Facts, open, reopen, resolve, updateFacts } from './incident-transitions.ts';
+import {
+  awaitNewRevision,
+  type Facts,
+  open,
+  reopen,
+  resolve,
+  retireCommand,
+  updateFacts,
+  updateHealth,
+} from './incident-transitions.ts';
 import { ATTEMPT_TIMES_OUT, judgeAttempts, RELAPSE_WINDOW } from './judge-attempts.ts';
+import { podsCommand } from './pods-command.ts';
 import { isReplaced, resolutionOf } from './resolution.ts';
 
 /** An unresolved incident with its due patients, the one that speaks for it first. */
@@ -15,16 +28,32 @@ export interface Case {
   readonly due: readonly DuePatient[];
 }
 
-function factsOf({ diagnosis, policy }: DuePatient, { policies, cluster }: Round): Facts {
-  const { symptom, cause, container, summary, advice, command } = diagnosis;
+function factsOf({ diagnosis, policy }: DuePatient, { policies, cluster, view }: Round): Facts {
+  const { symptom, cause, subcause = null, remedy, fix = null, container, summary, advice, command } = diagnosis;
   const lines = diagnosis.evidence.filter(({ source }) => source !== 'log' || policy.logs === 'notices');
   const mode = effectiveMode(policies, policy, cluster.maxMode);
-  return { symptom, cause, container, summary, advice, command, policy: policy.name, mode, lines };
+  const culprit = culpritOf(diagnosis.blame, view.scope);
+  return {
+    symptom,
+    cause,
+    subcause,
+    culprit,
+    remedy,
+    fix,
+    container,
+    summary,
+    advice,
+    command,
+    policy: policy.name,
+    mode,
+    lines,
+  };
 }
 
 function openFor(patient: DuePatient, round: Round): Incident {
-  const where = { cluster: round.cluster.name, scope: round.view.scope };
-  const incident = open(round, where, patient, factsOf(patient, round));
+  const { cluster, view, health, triggers } = round;
+  const about = { cluster: cluster.name, scope: view.scope, health, trigger: triggers.get(patient.revision)?.trigger };
+  const incident = open(round, about, patient, factsOf(patient, round));
   round.state.incidents.push(incident);
   return incident;
 }
@@ -34,16 +63,26 @@ function factsAfter(incident: Incident, speaker: DuePatient, round: Round): Fact
   const latest = factsOf(speaker, round);
   const isSameTrouble = latest.symptom === incident.symptom && latest.policy === incident.policy;
   if (latest.cause !== 'unknown' || incident.cause === 'unknown' || !isSameTrouble) return latest;
-  const { cause, container, summary, advice, command } = incident;
+  const { cause, subcause, culprit, remedy, fix, container, summary, advice, command } = incident;
   const lines = incident.lines.filter(({ source }) => source !== 'log' || speaker.policy.logs === 'notices');
-  return { ...latest, cause, container, summary, advice, command, lines };
+  return { ...latest, cause, subcause, culprit, remedy, fix, container, summary, advice, command, lines };
 }
 
-function update({ incident, due: [speaker] }: Case, round: Round): void {
-  if (!speaker) return;
+function lastGoodServes({ change, revisions }: Incident, { view, everyMember, now }: Round): boolean {
+  if (!change?.lastGoodServes) return false;
+  const hash = view.revisions.find(({ number }) => number === change.lastGood)?.hash;
+  // Where the history is not read, any pod that the incident is not about stands for it.
+  const isOfIt = (revision: string): boolean => (hash === undefined ? revision !== revisions[0] : revision === hash);
+  return everyMember.some(({ pod, revision }) => pod && isOfIt(revision) && isServing(pod, now));
+}
+
+function update({ incident, due }: Case, round: Round): void {
+  updateHealth(round, incident, round.health, lastGoodServes(incident, round));
+  const [speaker] = due;
   const troubled = round.view.members.filter((member) => isMemberOf(incident, member) && isTroubled(member));
-  const names = troubled.map(({ ref }) => ref.name);
-  updateFacts(round, incident, factsAfter(incident, speaker, round), names);
+  const names = [...new Set([...troubled, ...due].map(({ ref }) => ref.name))];
+  if (speaker) updateFacts(round, incident, factsAfter(incident, speaker, round), names);
+  retireCommand(incident, (name) => !round.everyMember.some(({ ref }) => ref.name === name), podsCommand(round));
 }
 
 function followNewRevision(incident: Incident, round: Round): void {
@@ -61,7 +100,7 @@ function speakerFirst(due: readonly DuePatient[], incident: Incident | undefined
   const weight = ({ ignoredBy, policy, diagnosis }: DuePatient): number =>
     (ignoredBy === undefined ? 0 : 16) +
     (onlyNotifies(policy) ? 8 : 0) +
-    (diagnosis.symptom === 'failed' ? 4 : 0) +
+    (diagnosis.symptom === 'failed' || isOptIn(diagnosis) ? 4 : 0) +
     (diagnosis.cause === 'unknown' ? 2 : 0) +
     (diagnosis.cause === incident?.cause ? 0 : 1);
   return due.toSorted((a, b) => weight(a) - weight(b));
@@ -77,7 +116,7 @@ export function advanceIncidents(round: Round): Case[] {
     const incident =
       candidates.findLast(({ status }) => status !== 'resolved') ?? candidates.at(-1) ?? openFor(patient, round);
     if (incident.status === 'resolved') {
-      reopen(round, incident, patient.diagnosis);
+      reopen(round, incident, patient.diagnosis, round.triggers.get(patient.revision)?.trigger);
       relapsed.add(incident);
     }
     dueIn.set(incident, [...(dueIn.get(incident) ?? []), patient]);

@@ -10,11 +10,16 @@ import {
   restoredRevisionOf,
   withdrawAttempt,
 } from './attempt-transitions.ts';
-import { backOff } from './incident-transitions.ts';
+import { backOff, retireCommand } from './incident-transitions.ts';
+import { podsCommand } from './pods-command.ts';
 import type { AttemptProgress, Lapse } from './progress.ts';
 
 function recordDone(round: Round, { incident, attempt }: AttemptProgress, passedOver?: number): void {
   completeAttempt(round, incident, attempt, passedOver);
+  const { kind, reach } = actions[attempt.action];
+  const isRemoved = (pod: string): boolean =>
+    kind === 'remove' ? pod === attempt.target.name : reach === 'rollout' || reach === 'every-pod';
+  retireCommand(incident, isRemoved, podsCommand(round));
   const { workload } = round.state;
   workload.rolledBackTo = restoredRevisionOf(attempt) ?? workload.rolledBackTo;
 }

@@ -5,6 +5,8 @@ import { bindReplacement } from './attempt-transitions.ts';
 export function remember({ state: { workload }, memory }: Round): void {
   workload.troubledSince = memory.troubledSince;
   workload.causes = memory.causes;
+  workload.crashes = memory.crashes;
+  workload.controllers = memory.controllers;
   workload.rota = memory.rota;
   for (const [attempt, uid] of memory.replacements) bindReplacement(attempt, uid);
 }

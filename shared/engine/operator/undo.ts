@@ -45,7 +45,7 @@ export type Reversal =
 
 export async function reversalOf(api: ClusterReader, clock: Clock, attempt: Attempt): Promise<Reversal> {
   const action = actions[attempt.action];
-  const view = await new ViewReader(api, clock).read(attempt.target, action.restoresRevision);
+  const view = await new ViewReader(api, clock).read(attempt.target, { withHistory: action.restoresRevision });
   if (!view.top) return { is: 'not-found' };
   const ref = view.revisions.find(({ hash }) => hash === attempt.change?.from)?.ref;
   const kind = ref && builtInKind(ref);

@@ -1,10 +1,11 @@
 import type { Incident, Scope } from '../../model/incident.ts';
 import type { KubeObject } from '../../model/kubernetes/meta.ts';
-import { isTroubled } from '../../model/view.ts';
+import { signsOf } from '../../model/view.ts';
 import { fitsMatch } from '../../policy/find-policy.ts';
 import { decideWorkload } from '../decide/decide-workload.ts';
 import { remember } from '../incident/remember.ts';
 import type { ReadOptions } from '../options.ts';
+import { leadFrom } from '../read/locate.ts';
 import { matchTargetOf } from '../read/match-policy.ts';
 import { OwnerReader, scopeOf } from '../read/owners.ts';
 import { type Round, RoundReader } from '../read/round.ts';
@@ -34,7 +35,7 @@ export async function explain(options: ReadOptions, object: KubeObject): Promise
   const reader = new RoundReader(options);
   const owners = await new OwnerReader(cluster.api).chainOf(object);
   const scope = scopeOf(object, owners);
-  const state = await WorkloadState.load(table, cluster.name, scope);
+  const state = await WorkloadState.load(table, cluster.name, leadFrom(object, owners));
   const incidents = structuredClone(state.incidents);
   const round = await reader.read(state);
   const verdicts = await predict(options, round);
@@ -55,7 +56,7 @@ export async function explain(options: ReadOptions, object: KubeObject): Promise
   return {
     scope,
     pods: members.filter(({ pod }) => pod).length,
-    troubled: members.filter(isTroubled).length,
+    troubled: members.filter((member) => signsOf(member).length > 0).length,
     candidates: fitting.map(({ name }) => name),
     incidents,
     verdicts,

@@ -14,6 +14,8 @@ export interface Prediction {
   readonly name: string;
   readonly symptom: string;
   readonly cause: string;
+  readonly subcause: string | null;
+  readonly remedy: string;
   readonly summary: string;
   readonly policy: string | null;
   readonly mode: Mode | null;
@@ -78,6 +80,8 @@ export function predictionsOf(
       name: ref.name,
       symptom: diagnosis.symptom,
       cause: diagnosis.cause,
+      subcause: diagnosis.subcause ?? null,
+      remedy: diagnosis.remedy,
       summary: diagnosis.summary,
       policy: policy?.name ?? null,
       mode: policy ? effectiveMode(policies, policy, cluster.maxMode) : null,

@@ -1,12 +1,16 @@
 // What a set of policies would do to a cluster as it stands, starting from no state.
 import pLimit from 'p-limit';
-import { jobTrouble, podTroubles } from '../../diagnosis/trouble.ts';
+import { KIND_TRAITS, signsIn } from '../../diagnosis/watched-kinds.ts';
 import { stormSize } from '../../guards/storm.ts';
 import { touchesCluster } from '../../model/action-traits.ts';
 import { spend, spenderOf, UNSPENT } from '../../model/budget.ts';
-import type { Scope } from '../../model/incident.ts';
+import { ForbiddenError } from '../../model/errors.ts';
+import { WATCHED_KINDS, type WatchedKind } from '../../model/hint.ts';
+import type { Lead } from '../../model/incident.ts';
+import type { KubeObject } from '../../model/kubernetes/meta.ts';
 import type { PolicySet } from '../../model/policy.ts';
 import { workloadId } from '../../model/workload.ts';
+import { fullSensitivityOf } from '../../policy/opt-in.ts';
 import { chooseSteps } from '../decide/choose-steps.ts';
 import { markOutage } from '../decide/outage-marks.ts';
 import { advanceIncidents } from '../incident/open-and-resolve.ts';
@@ -47,20 +51,29 @@ export function rehearseRounds(rounds: readonly Round[]): Prediction[] {
   });
 }
 
-export async function rehearse(reading: Omit<ReadOptions, 'table'>, namespace?: string): Promise<Prediction[]> {
+export async function rehearse(
+  reading: Omit<ReadOptions, 'table'>,
+  namespace?: string,
+  onUnseen?: (refusal: string) => void,
+): Promise<Prediction[]> {
   const options = { ...reading, table: NO_STATE };
   const { name, api } = options.cluster;
-  const [pods, jobs] = await Promise.all([api.list('Pod', { namespace }), api.list('Job', { namespace })]);
-  const now = clusterTime(options);
-  const troubled = [
-    ...pods.filter((pod) => podTroubles(pod, now).length > 0),
-    ...jobs.filter((job) => jobTrouble(job, now)),
-  ];
+  const policies = await options.policies();
+  const sensitivity = fullSensitivityOf(policies);
+  const troubledOf = async (kind: WatchedKind): Promise<KubeObject[]> => {
+    const objects = await api.list(kind, { namespace }).catch((error: unknown) => {
+      if (KIND_TRAITS[kind].isEssential || !(error instanceof ForbiddenError)) throw error;
+      onUnseen?.(error.message);
+      return [];
+    });
+    return objects.filter((object) => signsIn(kind, object, clusterTime(options), sensitivity).length > 0);
+  };
+  const troubled = (await Promise.all(WATCHED_KINDS.map(troubledOf))).flat();
 
   const limit = pLimit(READS_AT_ONCE);
   const owners = new OwnerReader(api);
   const found = await limit.map(troubled, (object) => scopesOf(options, object, owners));
-  const scopes = new Map<string, Scope>(found.flat().map((scope) => [workloadId(name, scope), scope]));
+  const scopes = new Map<string, Lead>(found.flat().map((scope) => [workloadId(name, scope), scope]));
   const reader = new RoundReader(options);
   const rounds = await limit.map([...scopes.values()], async (scope) =>
     reader.read(await WorkloadState.load(NO_STATE, name, scope)),

@@ -1,14 +1,17 @@
 // What a set of policies would have done in a recorded incident, from the evidence that was saved then.
 import * as z from 'zod';
 import { workByDiagnosis } from '../../diagnosis/work.ts';
-import { CAUSES, type Diagnosis, SYMPTOMS } from '../../model/diagnosis.ts';
+import { CAUSES, type Diagnosis, isOptIn, SYMPTOMS } from '../../model/diagnosis.ts';
 import type { Evidence } from '../../model/evidence.ts';
+import { UNKNOWN_HEALTH } from '../../model/impact.ts';
 import type { IncidentRecord } from '../../model/incident.ts';
 import { controllerSchema } from '../../model/kubernetes/controller.ts';
 import { type KubeObject, refOf } from '../../model/kubernetes/meta.ts';
 import { podSchema } from '../../model/kubernetes/pod.ts';
 import type { PolicySet } from '../../model/policy.ts';
 import type { EvidenceStore } from '../../model/ports/evidence-store.ts';
+import { REMEDIES } from '../../model/remedy.ts';
+import { subcausesOf } from '../../model/subcause.ts';
 import type { Owner, Patient } from '../../model/view.ts';
 import { matchPolicy } from '../read/match-policy.ts';
 import { ownerRefOf } from '../read/owners.ts';
@@ -40,6 +43,8 @@ function diagnosisIn({ diagnosis }: Evidence): Diagnosis {
     ...diagnosis,
     symptom: z.enum(SYMPTOMS).catch('not-starting').parse(diagnosis.symptom),
     cause: z.enum(CAUSES).catch('unknown').parse(diagnosis.cause),
+    subcause: subcausesOf(diagnosis.cause).find((known) => known === diagnosis.subcause),
+    remedy: z.enum(REMEDIES).catch('person').parse(diagnosis.remedy),
     since: Date.parse(diagnosis.since),
     waiting: false,
     stuck: true,
@@ -64,14 +69,26 @@ async function roundFrom(
   const diagnosis = diagnosisIn(evidence);
   const seen = { events: [], notes: [], logs: [] };
   const work = pod && workByDiagnosis({ ...seen, pod }, [diagnosis], now);
-  const member = { ref: refOf(object), object, pod, owners, revision: '', troubles: [diagnosis], work };
+  const signs = isOptIn(diagnosis)
+    ? { troubles: [], suspicions: [diagnosis] }
+    : { troubles: [diagnosis], suspicions: [] };
+  const member = { ref: refOf(object), object, pod, owners, revision: '', ...signs, work };
   const patient: Patient = {
     ...member,
     observation: pod ? { ...seen, pod } : { ...seen, job: controllerSchema.parse(object) },
     ...matchPolicy(member, [diagnosis], { policies, cluster, namespace, now }),
   };
   const top = owners.length > 0 ? owners.at(-1)?.object : controllerSchema.parse(object);
-  const view = { scope: incident.scope, top, deleted: false, namespace, members: [member], jobs: [], revisions: [] };
+  const view = {
+    scope: incident.scope,
+    top,
+    deleted: false,
+    namespace,
+    members: [member],
+    jobs: [],
+    replicaSets: [],
+    revisions: [],
+  };
   const state = await WorkloadState.load(NO_STATE, cluster.name, incident.scope);
   const memory = { troubledSince: {}, causes: [], replacements: new Map() };
   return {
@@ -81,6 +98,8 @@ async function roundFrom(
     view,
     everyMember: [member],
     patients: [patient],
+    health: UNKNOWN_HEALTH,
+    triggers: new Map(),
     referrals: [],
     memory,
     now,

@@ -1,3 +1,5 @@
+import { ANNOTATIONS } from '../../model/annotations.ts';
+import { templateOf } from '../../model/kubernetes/controller.ts';
 import { managersOf } from '../../model/kubernetes/managed-fields.ts';
 import { type KubeObject, ownerOf } from '../../model/kubernetes/meta.ts';
 import type { Member } from '../../model/view.ts';
@@ -14,10 +16,20 @@ function withoutCopiedAnnotations(replicaSet: KubeObject): KubeObject {
   return { ...replicaSet, metadata: { ...metadata, annotations } };
 }
 
+/** An opt-out that its pods would bear holds for a Job or a controller whose pods are not there to bear it. */
+function withTemplateOptOut(object: KubeObject): KubeObject[] {
+  const value = object.kind === 'Pod' ? undefined : templateOf(object)?.metadata?.annotations?.[ANNOTATIONS.ignore];
+  if (value === undefined) return [object];
+  return [{ ...object, metadata: { ...object.metadata, annotations: { [ANNOTATIONS.ignore]: value } } }, object];
+}
+
 /** The member and its owners, nearest first, as they count for podmedic's annotations. */
 export function annotatedChainOf({ object, owners }: Pick<Member, 'object' | 'owners'>): KubeObject[] {
   const readable = owners.flatMap((owner) => owner.object ?? []);
   const isUnderDeployment = (owner: KubeObject): boolean =>
     readable.some(({ kind, metadata }) => kind === 'Deployment' && metadata.uid === ownerOf(owner)?.uid);
-  return [object, ...readable.map((owner) => (isUnderDeployment(owner) ? withoutCopiedAnnotations(owner) : owner))];
+  return [
+    ...withTemplateOptOut(object),
+    ...readable.map((owner) => (isUnderDeployment(owner) ? withoutCopiedAnnotations(owner) : owner)),
+  ];
 }

@@ -1,9 +1,9 @@
 import { actions } from '../../actions/index.ts';
 import { ForbiddenError } from '../../model/errors.ts';
 import { covers } from '../../model/kubernetes/disruption-budget.ts';
+import { equalitySelector } from '../../model/kubernetes/selector.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
 import { type CoveredPods, isDue, type Patient } from '../../model/view.ts';
-import { equalitySelector } from './selector.ts';
 
 export interface BudgetsRead {
   readonly found: readonly CoveredPods[];

@@ -4,8 +4,9 @@ import type { Controller, Job } from '../../model/kubernetes/controller.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { ownerOf } from '../../model/kubernetes/meta.ts';
 import type { Pod } from '../../model/kubernetes/pod.ts';
+import { equalitySelector } from '../../model/kubernetes/selector.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
-import { equalitySelector, selectorOf } from './selector.ts';
+import { selectorOf } from './selector.ts';
 
 export interface Family {
   readonly pods: readonly Pod[];

@@ -1,10 +1,13 @@
 import type { Scope } from '../../model/incident.ts';
 import type { KubeObject } from '../../model/kubernetes/meta.ts';
 import type { Policy } from '../../model/policy.ts';
+import { isController } from './controllers.ts';
 import { hashOf } from './revisions.ts';
 
 /** The group that a policy's `groupBy` puts an object in. One that lacks any of the labels stays with its owner. */
-export function groupOf(policy: Policy | undefined, { metadata }: KubeObject): Scope | undefined {
+export function groupOf(policy: Policy | undefined, object: KubeObject): Scope | undefined {
+  if (isController(object)) return undefined;
+  const { metadata } = object;
   const keys = policy?.groupBy.toSorted() ?? [];
   const pairs = keys.flatMap((key) => {
     const value = metadata.labels?.[key];

@@ -1,7 +1,9 @@
 // A log can be slow or, just after a restart, empty, and most of all during an outage. One such reading must not turn
 // a cause that holds an action back into one that lets it through.
 import { CATALOGUE } from '../../diagnosis/catalogue.ts';
+import { remedyOf } from '../../diagnosis/remedy.ts';
 import { CAUSES, type Diagnosis } from '../../model/diagnosis.ts';
+import { subcausesOf } from '../../model/subcause.ts';
 import { iso, MINUTE } from '../../model/time.ts';
 import type { Workload } from '../../model/workload.ts';
 
@@ -38,12 +40,18 @@ export class LastKnownCauses {
       const cause = CAUSES.find((known) => known === last?.cause);
       if (!last || !cause) return diagnosis;
       const { advice, newPodHelps } = CATALOGUE[cause];
-      return { ...diagnosis, cause, summary: last.summary, advice, newPodHelps };
+      const subcause = subcausesOf(cause).find((known) => known === last.subcause);
+      const recalled = { ...diagnosis, cause, subcause, summary: last.summary, advice, newPodHelps };
+      return { ...recalled, remedy: remedyOf(recalled) };
     }
-    if (last?.cause !== diagnosis.cause || now - Date.parse(last.at) >= RENEWED_AFTER) {
-      const { cause, summary } = diagnosis;
+    if (
+      last?.cause !== diagnosis.cause ||
+      last.subcause !== diagnosis.subcause ||
+      now - Date.parse(last.at) >= RENEWED_AFTER
+    ) {
+      const { cause, subcause, summary } = diagnosis;
       const others = recent.filter((known) => known !== last);
-      this.known = [...others, { crash, cause, summary, at: iso(now) }].slice(-MOST_REMEMBERED);
+      this.known = [...others, { crash, cause, subcause, summary, at: iso(now) }].slice(-MOST_REMEMBERED);
     }
     return diagnosis;
   }

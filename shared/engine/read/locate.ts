@@ -1,24 +1,32 @@
 import type { Hint } from '../../model/hint.ts';
-import type { Scope } from '../../model/incident.ts';
+import type { Lead } from '../../model/incident.ts';
 import { type KubeObject, refOf } from '../../model/kubernetes/meta.ts';
 import { workloads } from '../../model/records.ts';
+import type { Owner } from '../../model/view.ts';
 import { clusterPrefix, workloadId } from '../../model/workload.ts';
 import { fitsMatch } from '../../policy/find-policy.ts';
 import type { ReadOptions } from '../options.ts';
+import { controllerAmong } from './controllers.ts';
 import { groupOf } from './groups.ts';
 import { matchTargetOf } from './match-policy.ts';
 import { isGoing, OwnerReader, scopeOf } from './owners.ts';
 
+export function leadFrom(object: KubeObject, owners: readonly Owner[]): Lead {
+  const scope = scopeOf(object, owners);
+  const through = object.kind === 'Pod' ? undefined : controllerAmong(object, owners)?.ref;
+  return through && through.uid !== scope.uid ? { ...scope, through } : scope;
+}
+
 /** The scopes in which an object could be treated: its top owner's, and any group that a policy may put it in. */
-export async function scopesOf(options: ReadOptions, object: KubeObject, reader: OwnerReader): Promise<Scope[]> {
+export async function scopesOf(options: ReadOptions, object: KubeObject, reader: OwnerReader): Promise<Lead[]> {
   const [owners, { policies }] = await Promise.all([reader.chainOf(object), options.policies()]);
   const target = matchTargetOf({ ref: refOf(object), object, owners }, options.cluster.name);
   const groups = policies.flatMap((policy) => (fitsMatch(policy.match, target) ? (groupOf(policy, object) ?? []) : []));
-  return [scopeOf(object, owners), ...groups];
+  return [leadFrom(object, owners), ...groups];
 }
 
 /** The workloads that a hint gives reason to look at. */
-export async function locate(options: ReadOptions, { kind, namespace, name, uid, owner }: Hint): Promise<Scope[]> {
+export async function locate(options: ReadOptions, { kind, namespace, name, uid, owner }: Hint): Promise<Lead[]> {
   const { cluster, table } = options;
   const reader = new OwnerReader(cluster.api);
   const object = await cluster.api.get(kind, namespace, name);

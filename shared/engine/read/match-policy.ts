@@ -1,6 +1,7 @@
 // From a diagnosis to the policy that owns it, and whether it is due.
 import type { ClusterBounds } from '../../guards/guard.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
+import { templateOf } from '../../model/kubernetes/controller.ts';
 import { kindAndName, type KubeObject, type ObjectRef } from '../../model/kubernetes/meta.ts';
 import type { PolicySet } from '../../model/policy.ts';
 import type { Member, Patient } from '../../model/view.ts';
@@ -9,6 +10,7 @@ import { findPolicy, type MatchTarget } from '../../policy/find-policy.ts';
 import { effectiveMode } from '../../policy/mode.ts';
 import { readOverrides } from '../../policy/overrides.ts';
 import { annotatedChainOf } from './annotated-owners.ts';
+import { isController } from './controllers.ts';
 
 type Subject = Pick<Member, 'ref' | 'object' | 'owners'>;
 
@@ -16,12 +18,15 @@ const chainOf = ({ ref, owners }: Subject): ObjectRef[] => [ref, ...owners.map((
 
 export function matchTargetOf(subject: Subject, cluster: string): MatchTarget {
   const chain = chainOf(subject);
+  const { object } = subject;
+  // A policy's labels are those of pods, so a controller stands for the pods that it would make.
+  const ofPods = isController(object) ? templateOf(object)?.metadata?.labels : undefined;
   return {
     cluster,
     namespace: subject.ref.namespace,
     kinds: chain.map(({ kind }) => kind),
     name: (chain.at(-1) ?? subject.ref).name,
-    labels: subject.object.metadata.labels ?? {},
+    labels: { ...object.metadata.labels, ...ofPods },
   };
 }
 

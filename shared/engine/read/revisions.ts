@@ -1,12 +1,14 @@
 // Which pod template a pod was made from, and which ones its owner has had.
 import { createHash } from 'node:crypto';
+import { ForbiddenError } from '../../model/errors.ts';
 import type { Controller, ControllerRevision } from '../../model/kubernetes/controller.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { type KubeObject, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
-import { templateIn } from '../../model/kubernetes/revision.ts';
+import { revisionLabelOf, templateIn } from '../../model/kubernetes/revision.ts';
+import type { ClusterReader } from '../../model/ports/cluster.ts';
+import { instantOf } from '../../model/time.ts';
 import type { Owner, Revision } from '../../model/view.ts';
-
-const REVISION_LABELS = ['pod-template-hash', 'controller-revision-hash', 'rollouts-pod-template-hash'];
+import { selectorOf } from './selector.ts';
 
 export function hashOf(value: unknown): string {
   const sorted = (_: string, part: unknown): unknown =>
@@ -18,9 +20,6 @@ export function hashOf(value: unknown): string {
     .digest('hex')
     .slice(0, 16);
 }
-
-export const revisionLabelOf = ({ metadata }: KubeObject): string | undefined =>
-  REVISION_LABELS.map((label) => metadata.labels?.[label]).find((hash) => hash !== undefined);
 
 export function revisionOf(object: KubeObject, chain: readonly Owner[]): string {
   const top = chain.at(-1);
@@ -37,7 +36,7 @@ export function revisionOf(object: KubeObject, chain: readonly Owner[]): string 
 }
 
 /** Newest first. `objects` are ReplicaSets or ControllerRevisions. */
-export function historyOf(top: Controller, objects: readonly (Controller | ControllerRevision)[]): Revision[] {
+function historyOf(top: Controller, objects: readonly (Controller | ControllerRevision)[]): Revision[] {
   return objects
     .filter((object) => ownerOf(object)?.uid === top.metadata.uid)
     .map((object) => ({
@@ -45,9 +44,29 @@ export function historyOf(top: Controller, objects: readonly (Controller | Contr
       hash: top.kind === 'StatefulSet' ? object.metadata.name : (revisionLabelOf(object) ?? ''),
       number: Number(object.revision ?? object.metadata.annotations?.['deployment.kubernetes.io/revision'] ?? 0),
       ref: refOf(object),
+      createdAt: instantOf(object.metadata.creationTimestamp),
       template: templateIn(object),
     }))
     .sort((a, b) => b.number - a.number);
+}
+
+/** A StatefulSet's or DaemonSet's revisions cost a request, so they are read only if `wanted`. */
+export async function readHistory(
+  api: ClusterReader,
+  top: Controller,
+  replicaSets: readonly Controller[],
+  wanted: boolean,
+): Promise<Revision[]> {
+  const kind = builtInKind(top);
+  if (!wanted || (kind !== 'StatefulSet' && kind !== 'DaemonSet')) return historyOf(top, replicaSets);
+  const selected = { namespace: top.metadata.namespace, labelSelector: selectorOf(top) };
+  try {
+    return historyOf(top, await api.list('ControllerRevision', selected));
+  } catch (error) {
+    // With no history, rollback is held and everything else goes on.
+    if (error instanceof ForbiddenError) return [];
+    throw error;
+  }
 }
 
 export function currentRevisionOf(top: Controller | undefined, history: readonly Revision[]): string | undefined {

@@ -1,27 +1,50 @@
 // One reading of a workload: its stored state, then the cluster, then the diagnoses. The state comes first, so that
 // a save that finds it unchanged proves that no other worker has acted since the cluster was read.
 // Reading changes nothing, in the cluster or in the state.
+import { healthOf } from '../../diagnosis/impact.ts';
+import type { Setting } from '../../diagnosis/pinpoint.ts';
+import type { FoundTrigger } from '../../diagnosis/trigger.ts';
 import type { ClusterBounds } from '../../guards/guard.ts';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import { groupBy } from '../../model/group-by.ts';
+import type { Health } from '../../model/impact.ts';
 import { type Attempt, isPending, type Scope } from '../../model/incident.ts';
+import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { type PolicySet, usesRollback } from '../../model/policy.ts';
 import { instantOf, iso, MINUTE } from '../../model/time.ts';
-import type { Member, Patient, WorkloadView } from '../../model/view.ts';
+import {
+  isDue,
+  isMemberOf,
+  jobOf,
+  type Member,
+  type Patient,
+  relativesIn,
+  type WorkloadView,
+} from '../../model/view.ts';
 import { type Workload, workloadId } from '../../model/workload.ts';
+import { crashWindowOf, fullSensitivityOf } from '../../policy/opt-in.ts';
 import { clusterTime, type ReadOptions } from '../options.ts';
+import { seenHealthyRevisions } from '../state/healthy-revisions.ts';
 import type { WorkloadState } from '../state/workload-state.ts';
+import { ChangeHistory, type Onset } from './change-history.ts';
+import { isController } from './controllers.ts';
+import { crashHistoryOf } from './crash-history.ts';
 import { readDisruptionBudgets } from './disruption-budgets.ts';
 import { Examiner } from './examine.ts';
 import { groupOf } from './groups.ts';
 import { scopeOf } from './owners.ts';
+import { RecentReads } from './recent-reads.ts';
 import { newReplacements } from './replacements.ts';
-import { ViewReader } from './view-reader.ts';
+import { type ViewOptions, ViewReader } from './view-reader.ts';
 
 const MOST_ONSETS_KEPT = 500;
 /** After so long unwatched, a pod may have recovered and fallen ill again. */
 const ONSETS_GO_STALE = 10 * MINUTE;
 
 /** What this reading saw and the next cannot see again. incident/remember.ts puts it into the state. */
-export interface Memory extends Readonly<Pick<Workload, 'troubledSince' | 'causes' | 'rota'>> {
+export interface Memory extends Readonly<
+  Pick<Workload, 'troubledSince' | 'causes' | 'crashes' | 'controllers' | 'rota'>
+> {
   readonly replacements: ReadonlyMap<Attempt, string | undefined>;
 }
 
@@ -35,6 +58,9 @@ export interface Round {
   /** Why PodDisruptionBudgets could not be read. */
   readonly budgetsRefused?: string;
   readonly patients: readonly Patient[];
+  readonly health: Health;
+  /** By revision, for those whose incident is about to open. */
+  readonly triggers: ReadonlyMap<string, FoundTrigger | undefined>;
   /** Patients that a policy's `groupBy` puts in a group, whose own pass must treat them. */
   readonly referrals: readonly { readonly group: Scope; readonly patient: Patient }[];
   readonly memory: Memory;
@@ -43,28 +69,47 @@ export interface Round {
   readonly skew: number;
 }
 
+const viewOptionsFor = (policies: PolicySet, { workload }: WorkloadState): ViewOptions => ({
+  withHistory: usesRollback(policies),
+  sensitivity: fullSensitivityOf(policies),
+  controllers: workload.controllers,
+});
+
 export class RoundReader {
   private readonly views: ViewReader;
   private readonly examiner: Examiner;
+  private readonly around: RecentReads;
 
-  constructor(private readonly options: ReadOptions) {
+  /** `onRefusal` hears why something that would have told more could not be read. */
+  constructor(
+    private readonly options: ReadOptions,
+    private readonly onRefusal: (message: string) => void = () => undefined,
+  ) {
+    this.around = new RecentReads(options.cluster.api, options.clock, onRefusal);
     this.views = new ViewReader(options.cluster.api, () => clusterTime(options));
     this.examiner = new Examiner(options.cluster.api);
   }
 
   /** The objects alone, with nothing diagnosed. */
-  reread({ view }: Round): Promise<WorkloadView> {
-    return this.views.read(view.scope, false);
+  reread({ view, policies, state }: Round): Promise<WorkloadView> {
+    return this.views.read(view.scope, { ...viewOptionsFor(policies, state), withHistory: false });
   }
 
   async read(state: WorkloadState): Promise<Round> {
     const { cluster, clock } = this.options;
     const { workload } = state;
     const policies = await this.options.policies();
-    const whole = await this.views.read(workload.scope, usesRollback(policies));
+    const whole = await this.views.read(workload.scope, viewOptionsFor(policies, state));
     const now = clusterTime(this.options);
 
     const troubledSince = clock() - (state.wakeAt ?? 0) > ONSETS_GO_STALE ? {} : workload.troubledSince;
+    const relatives = relativesIn(whole);
+    const history = this.historyOf(whole, policies, now);
+    const setting = (member: Member): Setting => ({
+      ...{ relatives, now, around: this.around, context: cluster.context },
+      kind: whole.scope.dependents ? undefined : builtInKind(whole.scope),
+      release: (diagnosis) => history.releaseBehind(onsetOf(member, diagnosis)),
+    });
     const replacements = new Map(state.incidents.flatMap((incident) => newReplacements(incident, whole.members)));
     const {
       patients,
@@ -78,6 +123,8 @@ export class RoundReader {
       now,
       watched: watchedIn(state, replacements),
       earlier: { ...workload, troubledSince },
+      relatives,
+      setting,
     });
 
     const homes = patients.map((patient) => ({ patient, group: groupOf(patient.policy, patient.object) }));
@@ -89,6 +136,8 @@ export class RoundReader {
 
     const here = homes.filter(isHere).map(({ patient }) => patient);
     const budgets = await readDisruptionBudgets(cluster.api, here);
+    const triggers = await triggersOf(here, state, history);
+    const controllers = here.filter(({ ref, owners }) => isController(ref) && owners.length > 0).map(({ ref }) => ref);
 
     return {
       cluster,
@@ -98,14 +147,54 @@ export class RoundReader {
       budgetsRefused: budgets.refusal,
       everyMember: examined,
       patients: here,
+      health: healthOf({ ...relatives, kind: builtInKind(whole.scope) }, now),
+      triggers,
       referrals: workload.scope.groupLabels
         ? []
         : away.flatMap(({ group, patient }) => (group ? [{ group, patient }] : [])),
-      memory: { troubledSince: onsetsOf(members, patients, troubledSince), causes, rota, replacements },
+      memory: {
+        troubledSince: onsetsOf(members, patients, troubledSince),
+        causes,
+        rota,
+        replacements,
+        crashes: crashHistoryOf(whole.members, workload.crashes, now - crashWindowOf(policies)),
+        controllers: controllers.length > 0 ? controllers : undefined,
+      },
       now,
       skew: cluster.api.clockSkew(),
     };
   }
+
+  private historyOf(view: WorkloadView, policies: PolicySet, now: number): ChangeHistory {
+    const { cluster, table, asksAboutSecrets = false } = this.options;
+    return new ChangeHistory(cluster.api, {
+      ...{ asksAboutSecrets, now, onRefusal: this.onRefusal },
+      relatives: relativesIn(view),
+      // Nothing is noted of healthy revisions unless a policy can roll back.
+      seenHealthy: usesRollback(policies)
+        ? (revisions) => seenHealthyRevisions(table, cluster.name, { ...view, revisions })
+        : undefined,
+    });
+  }
+}
+
+const onsetOf = (member: Member, { since }: Diagnosis): Onset => ({ ...member, job: jobOf(member), since });
+
+async function triggersOf(
+  patients: readonly Patient[],
+  { incidents }: WorkloadState,
+  history: ChangeHistory,
+): Promise<Round['triggers']> {
+  const isNew = (patient: Patient): boolean =>
+    !incidents.some((incident) => incident.status !== 'resolved' && isMemberOf(incident, patient));
+  const opening = patients
+    .filter(isDue)
+    .filter(isNew)
+    .sort((a, b) => a.diagnosis.since - b.diagnosis.since);
+  const triggers = groupBy(opening, ({ revision }) => revision).map(
+    async ([first]) => [first.revision, await history.triggerOf(onsetOf(first, first.diagnosis))] as const,
+  );
+  return new Map(await Promise.all(triggers));
 }
 
 /** The UIDs of the pods that an attempt is waiting on. */

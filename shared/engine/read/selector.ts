@@ -1,12 +1,8 @@
 import * as z from 'zod';
 import type { Controller } from '../../model/kubernetes/controller.ts';
+import { equalitySelector } from '../../model/kubernetes/selector.ts';
 
 const labels = z.record(z.string(), z.string());
-
-export const equalitySelector = (required: Readonly<Record<string, string>>): string | undefined =>
-  Object.entries(required)
-    .map(([key, value]) => `${key}=${value}`)
-    .join(',') || undefined;
 
 /** Selects at least the controller's pods. Expressions are left out: owner references have the last word anyway. */
 export function selectorOf(controller: Controller | undefined): string | undefined {

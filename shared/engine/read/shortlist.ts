@@ -1,6 +1,6 @@
 // Which of a workload's troubled members are diagnosed in this pass. Only what was diagnosed is acted on.
 import { touchesCluster } from '../../model/action-traits.ts';
-import { isDue, type Member, type Patient } from '../../model/view.ts';
+import { isDue, type Member, type Patient, signsOf } from '../../model/view.ts';
 import type { Workload } from '../../model/workload.ts';
 
 /** A thousand replicas with one fault are not worth three thousand reads. */
@@ -18,7 +18,11 @@ export interface Shortlist {
 /** Takes the worst of each kind of trouble in turn, so that a crowd of one kind cannot hide another. */
 function worstOf(members: readonly Member[], watched: ReadonlySet<string>): Member[] {
   const worstFirst = members
-    .flatMap((member) => (member.troubles[0] ? [{ member, trouble: member.troubles[0] }] : []))
+    .flatMap((member) =>
+      signsOf(member)
+        .slice(0, 1)
+        .map((trouble) => ({ member, trouble })),
+    )
     .sort((a, b) => b.trouble.restarts - a.trouble.restarts || a.trouble.since - b.trouble.since);
   const seen = new Map<string, number>();
   const ranked = worstFirst.map(({ member, trouble }) => {

@@ -1,20 +1,23 @@
 import pLimit from 'p-limit';
-import { jobTrouble, podTroubles } from '../../diagnosis/trouble.ts';
+import { suspicionsOf } from '../../diagnosis/examination.ts';
+import type { Sensitivity } from '../../diagnosis/sensitivity.ts';
+import { traitsOf } from '../../diagnosis/watched-kinds.ts';
 import { workByStatus } from '../../diagnosis/work.ts';
+import type { Relatives, Trouble } from '../../model/diagnosis.ts';
 import { ForbiddenError } from '../../model/errors.ts';
 import type { Scope } from '../../model/incident.ts';
 import { type Controller, jobResult } from '../../model/kubernetes/controller.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
-import { type KubeObject, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
+import { type KubeObject, type ObjectRef, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
 import { isFinished, type Pod } from '../../model/kubernetes/pod.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
 import { type Clock, MINUTE } from '../../model/time.ts';
-import type { Member, Owner, Revision, WorkloadView } from '../../model/view.ts';
+import type { Member, Owner, WorkloadView } from '../../model/view.ts';
+import { controllerAmong, isController, revisionLacked } from './controllers.ts';
 import { ExpiringMap } from './expiring-map.ts';
 import { readFamily } from './family.ts';
 import { isGoing, OwnerReader, scopeOf } from './owners.ts';
-import { currentRevisionOf, historyOf, revisionOf } from './revisions.ts';
-import { selectorOf } from './selector.ts';
+import { currentRevisionOf, readHistory, revisionOf } from './revisions.ts';
 
 const READS_AT_ONCE = 8;
 
@@ -26,9 +29,28 @@ function isBeingCleared({ object, owners }: Member, namespace: KubeObject | unde
   return owners.some(isGoing) || (job !== undefined && jobResult(job) !== undefined && !isFinished(object));
 }
 
-function memberOf(object: KubeObject, owners: readonly Owner[], scope: Scope, now: number): Member {
+export interface ViewOptions {
+  /** Adds a StatefulSet's or DaemonSet's revisions. */
+  readonly withHistory: boolean;
+  readonly sensitivity?: Sensitivity;
+  /** Under a custom owner: controllers to look at, beside those of its pods. */
+  readonly controllers?: readonly ObjectRef[];
+}
+
+interface Reading {
+  readonly scope: Scope;
+  readonly owners: OwnerReader;
+  readonly now: number;
+  /** UIDs of the owners that have an unfinished pod. */
+  readonly busy: ReadonlySet<string | undefined>;
+  suspicionsOf(object: KubeObject): Trouble[];
+}
+
+function memberOf(object: KubeObject, owners: readonly Owner[], reading: Reading): Member {
+  const { scope, now, busy } = reading;
   const pod = object.kind === 'Pod' ? (object as Pod) : undefined;
-  const troubles = pod ? podTroubles(pod, now) : [jobTrouble(object, now)].filter((found) => !!found);
+  const isBusyJob = !pod && busy.has(object.metadata.uid);
+  const troubles = isBusyJob ? [] : (traitsOf(object)?.troubles(object, now) ?? []);
   return {
     ref: refOf(object),
     object,
@@ -36,6 +58,7 @@ function memberOf(object: KubeObject, owners: readonly Owner[], scope: Scope, no
     owners,
     revision: scope.groupLabels ? '' : revisionOf(object, owners),
     troubles,
+    suspicions: reading.suspicionsOf(object),
     work: pod && workByStatus(pod, now),
   };
 }
@@ -52,8 +75,7 @@ export class ViewReader {
     private readonly clusterTime: Clock,
   ) {}
 
-  /** `withHistory` adds a StatefulSet's or DaemonSet's revisions, which only rollback is granted the right to list. */
-  async read(scope: Scope, withHistory: boolean): Promise<WorkloadView> {
+  async read(scope: Scope, { withHistory, sensitivity = {}, controllers = [] }: ViewOptions): Promise<WorkloadView> {
     const owners = new OwnerReader(this.api);
     const [owner, namespace] = await Promise.all([
       scope.groupLabels ? undefined : owners.read(scope),
@@ -64,27 +86,57 @@ export class ViewReader {
     owners.know([...jobs, ...replicaSets]);
 
     const busy = new Set(pods.filter((pod) => !isFinished(pod)).map((pod) => ownerOf(pod)?.uid));
-    const idleJobs = jobs.filter((job) => !busy.has(job.metadata.uid) && !jobResult(job));
-    const [members, history] = await Promise.all([
-      this.membersAmong([...pods, ...idleJobs], scope, owners),
-      top ? this.readHistory(top, replicaSets, withHistory) : [],
+    const now = this.clusterTime();
+    const relatives: Relatives = { top, pods, jobs, replicaSets };
+    const reading: Reading = {
+      ...{ scope, owners, now, busy },
+      suspicionsOf: (object) => suspicionsOf(object, relatives, now, sensitivity),
+    };
+    const isIdle = (job: Controller): boolean => !busy.has(job.metadata.uid) && !jobResult(job);
+    const jobsToExamine = jobs.filter((job) => isIdle(job) || reading.suspicionsOf(job).length > 0);
+    const [found, history] = await Promise.all([
+      this.membersAmong([...pods, ...jobsToExamine], reading),
+      top ? readHistory(this.api, top, replicaSets, withHistory) : [],
     ]);
+    const currentRevision = currentRevisionOf(top, history);
+    const lacking = (await this.controllersInTrouble(top, found, controllers, reading)).map((member) => ({
+      ...member,
+      revision: revisionLacked(member.object, relatives, currentRevision, now),
+    }));
+    const members = [...found, ...lacking];
     return {
       scope,
       top,
       deleted: owner !== undefined && isGoing(owner),
       ...namespace,
       members: members.map((member) =>
-        isBeingCleared(member, namespace.namespace) ? { ...member, troubles: [] } : member,
+        isBeingCleared(member, namespace.namespace) ? { ...member, troubles: [], suspicions: [] } : member,
       ),
       jobs,
+      replicaSets,
       revisions: history,
-      currentRevision: currentRevisionOf(top, history),
+      currentRevision,
     };
   }
 
-  private async membersAmong(objects: readonly KubeObject[], scope: Scope, owners: OwnerReader): Promise<Member[]> {
-    const now = this.clusterTime();
+  private async controllersInTrouble(
+    top: Controller | undefined,
+    members: readonly Member[],
+    known: readonly ObjectRef[],
+    reading: Reading,
+  ): Promise<Member[]> {
+    if (reading.scope.groupLabels) return [];
+    const named = await Promise.all(known.map((ref) => reading.owners.read(ref)));
+    const ofPods = members.map(({ object, owners }) => controllerAmong(object, owners));
+    const all = top && isController(top) ? [top] : [...named, ...ofPods].flatMap((owner) => owner?.object ?? []);
+    return this.membersAmong(
+      [...new Set(all)].filter((controller) => reading.suspicionsOf(controller).length > 0),
+      reading,
+    );
+  }
+
+  private async membersAmong(objects: readonly KubeObject[], reading: Reading): Promise<Member[]> {
+    const { scope, owners, now } = reading;
     const found = await pLimit(READS_AT_ONCE).map(objects, async (object) => {
       const ownerUid = ownerOf(object)?.uid;
       const knownTop = ownerUid === undefined ? undefined : this.tops.get(ownerUid, now);
@@ -95,7 +147,7 @@ export class ViewReader {
       const home = scopeOf(object, chain);
       if (isCustom && ownerUid !== undefined && !knownTop) this.tops.set(ownerUid, home.uid, now);
       const belongs = scope.groupLabels ?? (home.uid === scope.uid && home.dependents === scope.dependents);
-      return belongs ? [memberOf(object, chain, scope, now)] : [];
+      return belongs ? [memberOf(object, chain, reading)] : [];
     });
     return found.flat();
   }
@@ -105,19 +157,6 @@ export class ViewReader {
       return { namespace: await this.api.get('Namespace', '', name) };
     } catch (error) {
       if (error instanceof ForbiddenError) return { forbidden: error.message };
-      throw error;
-    }
-  }
-
-  private async readHistory(top: Controller, replicaSets: readonly Controller[], wanted: boolean): Promise<Revision[]> {
-    const kind = builtInKind(top);
-    if (!wanted || (kind !== 'StatefulSet' && kind !== 'DaemonSet')) return historyOf(top, replicaSets);
-    const selected = { namespace: top.metadata.namespace, labelSelector: selectorOf(top) };
-    try {
-      return historyOf(top, await this.api.list('ControllerRevision', selected));
-    } catch (error) {
-      // With no history, rollback is held and everything else goes on.
-      if (error instanceof ForbiddenError) return [];
       throw error;
     }
   }

@@ -3,6 +3,7 @@
 import { podTroubles } from '../../diagnosis/trouble.ts';
 import { ownerOf } from '../../model/kubernetes/meta.ts';
 import type { Pod } from '../../model/kubernetes/pod.ts';
+import { revisionLabelOf } from '../../model/kubernetes/revision.ts';
 import { mayRollBack, type PolicySet, usesRollback } from '../../model/policy.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { settlesAt } from '../../model/settled.ts';
@@ -10,7 +11,6 @@ import { type Clock, DAY } from '../../model/time.ts';
 import type { WorkloadView } from '../../model/view.ts';
 import { clusterPrefix } from '../../model/workload.ts';
 import type { ReadOptions } from '../options.ts';
-import { revisionLabelOf } from '../read/revisions.ts';
 import { healthyRevisions } from './collections.ts';
 
 const KEPT_FOR = 90 * DAY;

@@ -1,5 +1,5 @@
 // One workload's stored state while a pass changes it in memory, and what is to be said once it has been saved.
-import { type Incident, isInForce, type Scope, type TimelineEntry } from '../../model/incident.ts';
+import { type Incident, isInForce, type Lead, type Scope, type TimelineEntry } from '../../model/incident.ts';
 import type { Notice } from '../../model/notice.ts';
 import type { ItemContent, Operation } from '../../model/ports/table.ts';
 import type { Measurement } from '../../model/ports/telemetry.ts';
@@ -49,12 +49,15 @@ export class WorkloadState {
   static async load(
     table: ReadOptions['table'],
     cluster: string,
-    scope: Scope,
+    { through, ...scope }: Lead,
     alsoIncident?: string,
   ): Promise<WorkloadState> {
     const state = new WorkloadState(cluster, scope);
     const stored = await workloads.get(table, state.id);
     if (stored) state.workload = state.remember(workloads, stored);
+    const { controllers = [] } = state.workload;
+    if (through && !controllers.some(({ uid }) => uid === through.uid))
+      state.workload.controllers = [...controllers, through];
     state.wakeAt = stored?.wakeAt;
     const ids = new Set([...state.workload.incidents, alsoIncident ?? []].flat());
     const [outage, ...found] = await Promise.all([
@@ -88,8 +91,8 @@ export class WorkloadState {
       ...this.change(outages, this.id, this.outage, { expiresAt: (this.outage?.lastSeen ?? 0) + DAY }),
       ...this.notices.map((notice) => notices.put(notice.id, notice, undefined, { wakeAt: now })),
     ];
-    const { incidents: live, rolledBackTo, undone, lease } = this.workload;
-    const isNeeded = wakeAt !== undefined || live.length > 0 || undone.length > 0 || (rolledBackTo ?? lease);
+    const { incidents: live, rolledBackTo, undone, lease, crashes } = this.workload;
+    const isNeeded = wakeAt !== undefined || live.length > 0 || undone.length > 0 || (rolledBackTo ?? lease ?? crashes);
     const times = { wakeAt, expiresAt: wakeAt === undefined ? now + DEFAULT_RETENTION : undefined };
     return [
       ...this.change(workloads, this.id, isNeeded ? this.workload : undefined, times, others.length > 0),

@@ -18,6 +18,10 @@ export function listed(words: readonly string[], conjunction: 'or' | 'and' = 'or
   return words.length < 2 ? words.join('') : `${words.slice(0, -1).join(', ')} ${conjunction} ${words.at(-1) ?? ''}`;
 }
 
+/** As in "a, b and 3 more". */
+export const listedUpTo = (most: number, words: readonly string[], conjunction: 'or' | 'and'): string =>
+  listed(words.length > most ? [...words.slice(0, most), `${words.length - most} more`] : words, conjunction);
+
 /** The known word that `word` was probably meant to be. */
 export function nearest<T extends string>(word: string, known: readonly T[]): T | undefined {
   const bare = (text: string): string =>

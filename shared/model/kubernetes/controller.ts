@@ -1,8 +1,11 @@
 import * as z from 'zod';
-import { count, flag, listOf, maybe, text } from './lenient.ts';
+import { count, flag, listOf, maybe, text, textMap } from './lenient.ts';
 import { conditionOf, conditionSchema, objectSchema } from './meta.ts';
 
-const templateSchema = z.looseObject({ metadata: maybe(z.looseObject({})), spec: maybe(z.looseObject({})) });
+const templateSchema = z.looseObject({
+  metadata: maybe(z.looseObject({ labels: textMap, annotations: textMap })),
+  spec: maybe(z.looseObject({})),
+});
 
 /** Whatever owns pods, built in or custom. The kinds share most field names, so one schema reads them all. */
 export const controllerSchema = objectSchema.extend({
@@ -15,12 +18,17 @@ export const controllerSchema = objectSchema.extend({
       completions: count,
       activeDeadlineSeconds: count,
       managedBy: text,
+      backoffLimit: count,
+      schedule: text,
+      timeZone: text,
+      concurrencyPolicy: text,
+      progressDeadlineSeconds: count,
       revisionHistoryLimit: count,
       podManagementPolicy: text,
       ordinals: maybe(z.looseObject({ start: count })),
       persistentVolumeClaimRetentionPolicy: maybe(z.looseObject({ whenScaled: text })),
       strategy: maybe(z.looseObject({ type: text })),
-      updateStrategy: maybe(z.looseObject({ type: text })),
+      updateStrategy: maybe(z.looseObject({ type: text, rollingUpdate: maybe(z.looseObject({ partition: count })) })),
       selector: maybe(z.record(z.string(), z.unknown())),
       template: maybe(templateSchema),
       jobTemplate: maybe(z.looseObject({ spec: maybe(z.looseObject({ template: maybe(templateSchema) })) })),
@@ -29,11 +37,23 @@ export const controllerSchema = objectSchema.extend({
   status: maybe(
     z.looseObject({
       observedGeneration: count,
+      replicas: count,
+      readyReplicas: count,
+      availableReplicas: count,
+      updatedReplicas: count,
+      currentRevision: text,
       updateRevision: text,
       desiredNumberScheduled: count,
+      currentNumberScheduled: count,
+      updatedNumberScheduled: count,
+      numberReady: count,
+      numberUnavailable: count,
+      lastScheduleTime: text,
+      completionTime: text,
       lastSuccessfulTime: text,
       startTime: text,
-      active: count,
+      /** A Job counts its pods, and a CronJob lists its Jobs. */
+      active: maybe(z.union([z.number(), z.array(z.unknown()).transform((jobs) => jobs.length)])),
       ready: count,
       terminating: count,
       succeeded: count,
@@ -54,6 +74,9 @@ export function jobResult(job: Job): 'failed' | 'succeeded' | undefined {
   if (has('Failed') || has('FailureTarget')) return 'failed';
   return has('Complete') || has('SuccessCriteriaMet') ? 'succeeded' : undefined;
 }
+
+export const templateOf = ({ spec }: Controller): z.infer<typeof templateSchema> | undefined =>
+  spec?.template ?? spec?.jobTemplate?.spec?.template;
 
 /** The controller that runs the Job, where that is not Kubernetes' own. */
 export const otherManagerOf = ({ spec }: Job): string | undefined =>

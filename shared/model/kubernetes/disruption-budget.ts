@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { count, listOf, maybe, text, textMap, texts } from './lenient.ts';
+import { count, maybe } from './lenient.ts';
 import { type KubeObject, objectSchema } from './meta.ts';
+import { labelSelectorSchema, meets, requirementsOf } from './selector.ts';
 
 const numberOrPercent = maybe(z.union([z.number(), z.string()]));
 
@@ -9,12 +10,7 @@ export const disruptionBudgetSchema = objectSchema.extend({
     z.looseObject({
       minAvailable: numberOrPercent,
       maxUnavailable: numberOrPercent,
-      selector: maybe(
-        z.looseObject({
-          matchLabels: textMap,
-          matchExpressions: listOf(z.looseObject({ key: z.string(), operator: text, values: texts })),
-        }),
-      ),
+      selector: labelSelectorSchema,
     }),
   ),
   status: maybe(z.looseObject({ expectedPods: count })),
@@ -23,16 +19,7 @@ export type DisruptionBudget = z.infer<typeof disruptionBudgetSchema>;
 
 /** An empty selector covers every pod of the namespace, and an absent one covers none. */
 export function covers({ spec }: DisruptionBudget, { metadata: { labels = {} } }: KubeObject): boolean {
-  if (!spec?.selector) return false;
-  const { matchLabels = {}, matchExpressions = [] } = spec.selector;
-  const meetsExpressions = matchExpressions.every(({ key, operator, values = [] }) => {
-    const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
-    const isListed = value !== undefined && values.includes(value);
-    if (operator === 'In') return isListed;
-    if (operator === 'NotIn') return !isListed;
-    return (value !== undefined) === (operator === 'Exists');
-  });
-  return meetsExpressions && Object.entries(matchLabels).every(([key, value]) => labels[key] === value);
+  return spec?.selector !== undefined && requirementsOf(spec.selector).every((one) => meets(labels, one));
 }
 
 /** Kubernetes rounds both kinds of percentage up. */

@@ -5,6 +5,19 @@ import { eventSchema } from './event.ts';
 import { objectSchema } from './meta.ts';
 import { nodeSchema } from './node.ts';
 import { podSchema } from './pod.ts';
+import { quotaSchema } from './quota.ts';
+import { endpointSliceSchema, serviceSchema } from './service.ts';
+import { claimSchema, storageClassSchema, volumeSchema } from './storage.ts';
+
+/** These are read only to explain a pod's trouble. As an owner, each counts as a custom resource does. */
+const SURROUNDINGS = {
+  Service: { apiVersion: 'v1', resource: 'services', schema: serviceSchema },
+  EndpointSlice: { apiVersion: 'discovery.k8s.io/v1', resource: 'endpointslices', schema: endpointSliceSchema },
+  PersistentVolumeClaim: { apiVersion: 'v1', resource: 'persistentvolumeclaims', schema: claimSchema },
+  PersistentVolume: { apiVersion: 'v1', resource: 'persistentvolumes', schema: volumeSchema },
+  StorageClass: { apiVersion: 'storage.k8s.io/v1', resource: 'storageclasses', schema: storageClassSchema },
+  ResourceQuota: { apiVersion: 'v1', resource: 'resourcequotas', schema: quotaSchema },
+} as const;
 
 /** Every built-in kind that podmedic reads. */
 export const KINDS = {
@@ -21,14 +34,20 @@ export const KINDS = {
   Job: { apiVersion: 'batch/v1', resource: 'jobs', schema: controllerSchema },
   CronJob: { apiVersion: 'batch/v1', resource: 'cronjobs', schema: controllerSchema },
   PodDisruptionBudget: { apiVersion: 'policy/v1', resource: 'poddisruptionbudgets', schema: disruptionBudgetSchema },
+  ...SURROUNDINGS,
 } as const;
 
 export type Kind = keyof typeof KINDS;
 export type ObjectOf<K extends Kind> = z.infer<(typeof KINDS)[K]['schema']>;
 
-/** The built-in kind that a reference names. A custom resource may share a name with one, as Volcano's Job does. */
-export function builtInKind({ apiVersion, kind }: { apiVersion?: string; kind?: string }): Kind | undefined {
+/** The kind that a reference names. A custom resource may share a name with one, as Volcano's Job does. */
+export function knownKind({ apiVersion, kind }: { apiVersion?: string; kind?: string }): Kind | undefined {
   if (kind === undefined || !Object.hasOwn(KINDS, kind)) return undefined;
   const group = (version: string): string => version.slice(0, Math.max(0, version.indexOf('/')));
   return group(apiVersion ?? '') === group(KINDS[kind as Kind].apiVersion) ? (kind as Kind) : undefined;
+}
+
+export function builtInKind(ref: { apiVersion?: string; kind?: string }): Kind | undefined {
+  const kind = knownKind(ref);
+  return kind !== undefined && kind in SURROUNDINGS ? undefined : kind;
 }

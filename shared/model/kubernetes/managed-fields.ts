@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { instantOf } from '../time.ts';
 import { listOf, maybe, text } from './lenient.ts';
 import type { KubeObject } from './meta.ts';
 
@@ -21,4 +22,13 @@ export function managersOf({ metadata }: KubeObject): FieldManager[] {
       .filter((field) => field.startsWith('f:'))
       .map((field) => field.slice('f:'.length)),
   }));
+}
+
+const writes = listOf(z.object({ time: text, subresource: text }));
+
+/** When anything but its status was last written, or else when it was made. */
+export function lastEditOf({ metadata }: KubeObject): number | undefined {
+  const edits = (writes.parse(metadata.managedFields) ?? []).filter(({ subresource }) => !subresource);
+  const times = [metadata.creationTimestamp, ...edits.map(({ time }) => time)].flatMap((time) => instantOf(time) ?? []);
+  return times.length > 0 ? Math.max(...times) : undefined;
 }

@@ -54,6 +54,10 @@ export function ownerOf({ metadata }: KubeObject): OwnerReference | undefined {
   return metadata.ownerReferences?.find((owner) => owner.controller) ?? metadata.ownerReferences?.[0];
 }
 
+/** By name, as pasted text has no UIDs. */
+export const isChildOf = ({ kind, metadata }: KubeObject, child: KubeObject): boolean =>
+  ownerOf(child)?.kind === kind && ownerOf(child)?.name === metadata.name;
+
 export function conditionOf(object: { status?: { conditions?: Condition[] } }, type: string): Condition | undefined {
   return object.status?.conditions?.find((condition) => condition.type === type);
 }

@@ -2,12 +2,23 @@ import * as z from 'zod';
 import { SECOND } from '../time.ts';
 import { count, flag, listOf, maybe, text, textMap, texts } from './lenient.ts';
 import { conditionOf, conditionSchema, objectSchema } from './meta.ts';
+import { nodeSelectorSchema } from './selector.ts';
 
 const anyObject = maybe(z.looseObject({}));
 
+const port = maybe(z.union([z.number(), z.string()]));
+const resources = maybe(z.looseObject({ requests: textMap, limits: textMap }));
+
 const probeSchema = maybe(
-  z.looseObject({ initialDelaySeconds: count, periodSeconds: count, timeoutSeconds: count, failureThreshold: count }),
+  z.looseObject({
+    ...{ initialDelaySeconds: count, periodSeconds: count, timeoutSeconds: count, failureThreshold: count },
+    httpGet: maybe(z.looseObject({ port, path: text, scheme: text })),
+    tcpSocket: maybe(z.looseObject({ port })),
+    grpc: maybe(z.looseObject({ port })),
+    exec: anyObject,
+  }),
 );
+export type Probe = NonNullable<z.infer<typeof probeSchema>>;
 
 const containerSchema = z.looseObject({
   name: z.string(),
@@ -17,8 +28,13 @@ const containerSchema = z.looseObject({
   stdin: flag,
   tty: flag,
   restartPolicy: text,
-  resources: maybe(z.looseObject({ requests: textMap, limits: textMap })),
-  ports: listOf(z.looseObject({ containerPort: count })),
+  restartPolicyRules: listOf(
+    z.looseObject({ action: text, exitCodes: maybe(z.looseObject({ operator: text, values: listOf(z.number()) })) }),
+  ),
+  resources,
+  env: listOf(z.looseObject({ name: text, value: text })),
+  securityContext: maybe(z.looseObject({ readOnlyRootFilesystem: flag })),
+  ports: listOf(z.looseObject({ name: text, containerPort: count, hostPort: count, protocol: text })),
   volumeMounts: listOf(z.looseObject({ name: text, mountPath: text, subPath: text })),
   livenessProbe: probeSchema,
   readinessProbe: probeSchema,
@@ -41,6 +57,7 @@ const containerStatusSchema = z.looseObject({
   ready: flag,
   started: flag,
   restartCount: count,
+  resources,
   state: maybe(stateSchema),
   lastState: maybe(stateSchema),
 });
@@ -52,6 +69,18 @@ export const podSchema = objectSchema.extend({
     z.looseObject({
       nodeName: text,
       schedulerName: text,
+      serviceAccountName: text,
+      hostNetwork: flag,
+      dnsPolicy: text,
+      resources,
+      nodeSelector: textMap,
+      affinity: maybe(
+        z.looseObject({
+          nodeAffinity: maybe(z.looseObject({ requiredDuringSchedulingIgnoredDuringExecution: nodeSelectorSchema })),
+        }),
+      ),
+      tolerations: listOf(z.looseObject({ key: text, operator: text, value: text, effect: text })),
+      topologySpreadConstraints: listOf(z.looseObject({ topologyKey: text, whenUnsatisfiable: text })),
       restartPolicy: text,
       priorityClassName: text,
       activeDeadlineSeconds: count,
@@ -60,7 +89,13 @@ export const podSchema = objectSchema.extend({
       initContainers: listOf(containerSchema),
       ephemeralContainers: listOf(containerSchema),
       volumes: listOf(
-        z.looseObject({ name: text, persistentVolumeClaim: anyObject, ephemeral: anyObject, emptyDir: anyObject }),
+        z.looseObject({
+          name: text,
+          persistentVolumeClaim: maybe(z.looseObject({ claimName: text, readOnly: flag })),
+          hostPath: anyObject,
+          ephemeral: anyObject,
+          emptyDir: anyObject,
+        }),
       ),
       schedulingGates: listOf(z.looseObject({ name: text })),
       readinessGates: listOf(z.looseObject({ conditionType: text })),
@@ -72,6 +107,8 @@ export const podSchema = objectSchema.extend({
       reason: text,
       message: text,
       startTime: text,
+      nominatedNodeName: text,
+      qosClass: text,
       conditions: listOf(conditionSchema),
       containerStatuses: listOf(containerStatusSchema),
       initContainerStatuses: listOf(containerStatusSchema),

@@ -12,3 +12,10 @@ export function parseQuantity(quantity: string | undefined): number | undefined 
   const amount = Number(digits) * (SUFFIXES[suffix] ?? NaN);
   return Number.isNaN(amount) ? undefined : amount;
 }
+
+/** As Kubernetes would write it, rounded down: millicores for `cpu`, and binary units for memory and storage. */
+export function formatQuantity(amount: number, resource: string): string {
+  if (resource === 'cpu') return Number.isInteger(amount) ? String(amount) : `${Math.floor(amount * 1000 + 1e-6)}m`;
+  if (!/memory|storage|hugepages/.test(resource) || amount < 2 ** 20) return String(Math.floor(amount));
+  return amount % 2 ** 30 === 0 ? `${amount / 2 ** 30}Gi` : `${Math.floor(amount / 2 ** 20)}Mi`;
+}

@@ -2,6 +2,8 @@ import type { Controller } from '../kubernetes/controller.ts';
 import type { Kind, ObjectOf } from '../kubernetes/kinds.ts';
 import type { ObjectRef } from '../kubernetes/meta.ts';
 
+export type ConfigKind = 'ConfigMap' | 'Secret';
+
 export interface ListOptions {
   /** Absent: all namespaces. */
   readonly namespace?: string;
@@ -14,12 +16,16 @@ export interface ListOptions {
  * ForbiddenError, naming the verb and resource, or UnavailableError, naming the cluster.
  */
 export interface ClusterReader {
+  /** It holds only what somebody saved, so an empty list does not show that there is none. */
+  readonly isPartial?: boolean;
   /** Undefined if there is no such object. `namespace` is '' for a Node or a Namespace. */
   get<K extends Kind>(kind: K, namespace: string, name: string): Promise<ObjectOf<K> | undefined>;
   /** Pods come without their `managedFields`. */
   list<K extends Kind>(kind: K, options: ListOptions): Promise<ObjectOf<K>[]>;
   /** A custom resource, found through discovery. Undefined if it, or its kind, does not exist. */
   getCustom(ref: Omit<ObjectRef, 'uid'>): Promise<Controller | undefined>;
+  /** When it was last written, from its metadata alone: its content is never asked for. Undefined if there is none. */
+  lastEdit(kind: ConfigKind, namespace: string, name: string): Promise<number | undefined>;
   /** The end of a log, bounded in size. Undefined if there is none. Throws if it takes more than a few seconds. */
   logs(pod: { namespace: string; name: string }, container: string, previous: boolean): Promise<string | undefined>;
   /** How far the cluster's clock is ahead of ours, as of the last reply. 0 while that is under two seconds. */

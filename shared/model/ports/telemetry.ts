@@ -8,7 +8,7 @@ export interface Logger {
 }
 
 export type Measurement = { readonly cluster: string } & (
-  | { readonly metric: 'incident-opened'; readonly cause: string }
+  | { readonly metric: 'incident-opened'; readonly cause: string; readonly impact?: string | null }
   | {
       readonly metric: 'action';
       readonly action: string;

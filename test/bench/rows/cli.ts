@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -106,17 +106,31 @@ export const crowd: Row = async ({ population, scratch }) => {
   ];
 };
 
-export const diagnose: Row = async () => {
-  const file = join(ROOT, 'test/fixtures/cases/reports/01/objects.json');
-  const command = [
-    process.execPath,
-    join(ROOT, 'dist/podmedic.mjs'),
-    'diagnose',
-    file,
-    '--now',
-    '2026-06-01T12:00:00Z',
-  ];
+async function timeDiagnose(file: string, ...flags: string[]): Promise<number> {
+  const command = [process.execPath, join(ROOT, 'dist/podmedic.mjs'), 'diagnose', file, ...flags];
   // Exit status 1 is a finding.
-  const { wall } = await medianOfThree(() => new Measured(command).toEnd([1]));
-  return [atMost('`diagnose` on a small saved file', wall, 0.4, ' s')];
+  return (await medianOfThree(() => new Measured(command).toEnd([1]))).wall;
+}
+
+/** Writes 1 MB of descriptions, in which one pod in `every` is stuck. */
+function describedPods(scratch: string, every: number): string {
+  const fixture = (name: string) => readFileSync(join(ROOT, 'test/fixtures/describe', name), 'utf8');
+  const [stuck, well] = [fixture('slow-start.txt'), fixture('well.txt')];
+  let text = '';
+  for (let index = 0; text.length < 2 ** 20; index++) {
+    text += `${(index % every === 0 ? stuck : well).replace(/slow-|well-/g, `app${index}-`)}\n\n`;
+  }
+  const file = join(scratch, `describe-${every}.txt`);
+  writeFileSync(file, text);
+  return file;
+}
+
+export const diagnose: Row = async ({ scratch }) => {
+  const small = join(ROOT, 'test/fixtures/cases/reports/01/objects.json');
+  const [some, all] = [await timeDiagnose(describedPods(scratch, 10)), await timeDiagnose(describedPods(scratch, 1))];
+  return [
+    atMost('`diagnose` on a small saved file', await timeDiagnose(small, '--now', '2026-06-01T12:00:00Z'), 0.4, ' s'),
+    atMost('On 1 MB of `kubectl describe` text, with a tenth of its pods stuck', some, 1, ' s'),
+    atMost('The same with every pod stuck', all, 1, ' s'),
+  ];
 };

@@ -98,6 +98,32 @@ export const sync: Row = async (bench) => {
   ];
 };
 
+async function objectsSeenBy(exporter: Measured) {
+  const { port } = JSON.parse(exporter.output.split('\n').find((line) => line.includes('watching'))!);
+  const metrics = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+  return Number(/^podmedic_exporter_objects_seen_total (\d+)/m.exec(metrics)![1]);
+}
+
+export const workloads: Row = async (bench) => {
+  const { population } = bench;
+  await population.growTo(10_000);
+  await population.addDeployments(2000);
+  const { reports, ...usage } = await medianOfThree(() =>
+    withExporter(bench, async (exporter, bus) => {
+      await exporter.until('every object', async () => (await objectsSeenBy(exporter)) >= population.size + 6000);
+      await exporter.until('a heartbeat', () => bus.events.length > 0);
+      const { wall } = exporter.usage();
+      await sleep(2000);
+      return { ...exporter.usage(), wall, reports: bus.reports.length };
+    }),
+  );
+  return [
+    { measure: 'Sync of 10,000 pods, 2,000 Deployments and 4,000 ReplicaSets', result: describeUsage(usage) },
+    atMost("Exporter's peak memory with them", usage.megabytes, 70, ' MB', 1),
+    atMost('Events for healthy workloads', reports, 0, '', 0),
+  ];
+};
+
 export const scale: Row = async (bench) => {
   const small = await baseline(bench);
   await bench.population.growTo(50_000);
@@ -114,11 +140,6 @@ export const churn: Row = async (bench) => {
   const { population, churnMinutes } = bench;
   await population.growTo(10_000);
   return withExporter(bench, async (exporter, bus) => {
-    const { port } = JSON.parse(exporter.output.split('\n').find((line) => line.includes('watching'))!);
-    const seen = async () => {
-      const metrics = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
-      return Number(/^podmedic_exporter_objects_seen_total (\d+)/m.exec(metrics)![1]);
-    };
     const before = exporter.usage();
     const started = performance.now();
     const memory: number[] = [];
@@ -130,7 +151,10 @@ export const churn: Row = async (bench) => {
       memory.push(exporter.resident);
     }
     const seconds = (performance.now() - started) / 1000;
-    await exporter.until('every change to arrive', async () => (await seen()) >= population.size + changes);
+    await exporter.until(
+      'every change to arrive',
+      async () => (await objectsSeenBy(exporter)) >= population.size + changes,
+    );
     const after = exporter.usage();
     const tenth = (n: number) => quantile(memory.slice((memory.length * n) / 10, (memory.length * (n + 1)) / 10), 0.5);
     return [

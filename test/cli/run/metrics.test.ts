@@ -61,6 +61,25 @@ it('reads open incidents from the table, so that a restart does not reset them',
   );
 });
 
+it('has the impact of incidents in the first scrape, and counts the pods of a workload once', async () => {
+  const { table, scrape } = await serve();
+  const data = { status: 'open', workload: 'Deployment/web', impact: 'degraded', ready: 1, wanted: 3 };
+  await table.transact([
+    { op: 'put', collection: 'workload', id: 'w', stamp: 's', data: { incidents: ['a', 'b'] } },
+    ...['a', 'b'].map((id) => ({ op: 'put', collection: 'incident', id, stamp: 's', data }) as const),
+  ]);
+  const list = vi.spyOn(table, 'list');
+  expect((await scrape()).split('\n')).toEqual(
+    expect.arrayContaining([
+      'podmedic_incidents_by_impact{impact="degraded"} 2',
+      'podmedic_incidents_by_impact{impact="down"} 0',
+      'podmedic_incident_pods_ready{impact="degraded"} 1',
+      'podmedic_incident_pods_wanted{impact="degraded"} 3',
+    ]),
+  );
+  expect(list.mock.calls.filter(([collection]) => collection === 'workload')).toHaveLength(1);
+});
+
 it('fails a scrape, and lives on, when the table cannot be read', async () => {
   const { table, get } = await serve();
   vi.spyOn(table, 'list').mockRejectedValueOnce(new Error('EIO'));

@@ -199,7 +199,7 @@ describe('doctor, after a deploy', () => {
       'dev access-entry': expect.stringMatching(
         /^fail: .*create-access-entry .*--kubernetes-groups podmedic:examined:remediate/,
       ),
-      'dev rbac': expect.stringMatching(/^fail: remediate may not list pods.*sweep may not.*podmedic manifests dev/),
+      'dev rbac': expect.stringMatching(/^fail: remediate may not get pods.*sweep may not.*podmedic manifests dev/),
       'dev exporter': expect.stringMatching(/^fail: there is no Deployment examined\/examined-exporter/),
       'dev heartbeat': expect.stringMatching(/^fail: none has ever arrived/),
       'dev sweep': expect.stringMatching(/^fail: none has ever finished/),

@@ -9,6 +9,12 @@ import { deployment, pulling } from '../../support/cluster/manifests.ts';
 import { Namespace } from '../../support/cluster/namespace.ts';
 import { kubeconfigFor, podmedic } from '../../support/cluster/podmedic.ts';
 import { testBedFolder } from '../../support/cluster/testbed.ts';
+import { startGate } from '../../support/cluster/admission.ts';
+import { LONG_FORM } from '../../support/long-form.ts';
+import { addSpareNodes, REFUSED, UNPLACED } from './placement-faults.ts';
+import { REAL_PROGRAMS } from './real-programs.ts';
+import { RUNNING } from './running-faults.ts';
+import { sameAnswerThreeWays } from './three-ways.ts';
 import { type Broken, FAILING, fromRegistry, HEALTHY, NO_ADDRESSES, registry, WAITING } from './workloads.ts';
 
 const RUNTIME_CLASSES = '/apis/node.k8s.io/v1/runtimeclasses';
@@ -28,7 +34,7 @@ async function diagnose(args: string[], env?: object) {
 const seen = new Map<string, Set<string>>();
 const verdictOf = ({ cause, container }: any) => `${cause} in ${container}`;
 
-beforeAll(async () => {
+async function breakEverything() {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const failing = [...FAILING, ...fromRegistry((server.address() as AddressInfo).port)];
   await call('POST', RUNTIME_CLASSES, NO_ADDRESSES);
@@ -56,16 +62,19 @@ beforeAll(async () => {
   await eventually(async () =>
     expect([...(await look(WAITING, later())), ...(await look(failing, []))]).toEqual([]),
   ).catch(() => undefined);
-}, 300_000);
+}
 
-afterAll(async () => {
+async function cleanUp() {
   server.close().closeAllConnections();
   await namespace.patch('Pod', 'held', { metadata: { finalizers: null } });
   await namespace.close();
   await call('DELETE', `${RUNTIME_CLASSES}/${NO_ADDRESSES.metadata.name}`);
-});
+}
 
 describe('on a real kubelet', () => {
+  beforeAll(breakEverything, 300_000);
+  afterAll(cleanUp);
+
   it.each([...FAILING, ...fromRegistry(0), ...WAITING])(
     '$object.metadata.name is $cause, and never anything else',
     (broken) => {
@@ -108,7 +117,7 @@ describe('on a real kubelet', () => {
         'no-env-secret': 'config-missing',
         arm64: 'unknown',
       });
-      for (const what of ['Jobs', 'Events', 'the log of app']) expect(stderr).toContain(what);
+      for (const what of ['jobs', 'Events', 'the log of app']) expect(stderr).toContain(what);
     });
   });
 
@@ -124,4 +133,14 @@ describe('on a real kubelet', () => {
       });
     });
   });
+});
+
+describe('live, from JSON and from kubectl describe', () => {
+  beforeAll(startGate);
+  beforeAll(addSpareNodes);
+  sameAnswerThreeWays('exact', [...UNPLACED, ...REFUSED, ...RUNNING]);
+});
+
+describe.each(LONG_FORM ? Object.entries(REAL_PROGRAMS) : [])('real programs: %s', (name, faults) => {
+  sameAnswerThreeWays(name, faults);
 });

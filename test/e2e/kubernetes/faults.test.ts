@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { it, type TestContext } from 'vitest';
-import { EXPORTER_RULES } from '../../../shared/deploy/exporter-runtime.ts';
+import { exporterRules } from '../../../shared/deploy/rbac.ts';
+import { WATCHED_KINDS } from '../../../shared/model/hint.ts';
 import { call, eventually } from '../../support/cluster/api.ts';
 import { kubeconfigFor } from '../../support/cluster/podmedic.ts';
 import { ROOT } from '../../support/cluster/testbed.ts';
@@ -27,7 +28,7 @@ async function setup(namespace: string, { expect, onTestFinished }: TestContext)
     ...['breaks', 'well'].map((name) => createOwnedPod(namespace, name, healthyStatus())),
     ...['heals', 'goes', 'stays'].map((name) => createOwnedPod(namespace, name, crashingStatus())),
   ]);
-  const KUBECONFIG = await kubeconfigFor(namespace, EXPORTER_RULES, await proxy.listen());
+  const KUBECONFIG = await kubeconfigFor(namespace, exporterRules(), await proxy.listen());
   const start = () => startExporter(bus, { KUBECONFIG }, onTestFinished);
   const exporter = start();
   await exporter.watching();
@@ -64,7 +65,7 @@ it.concurrent.for([429, 500])('misses nothing while the API server answers %i', 
 
 it.concurrent('misses nothing when its watches fall silent', async (context) => {
   const { proxy, changePods, expectEachReportedOnce } = await setup('silent', context);
-  await eventually(() => context.expect(proxy.openWatches).toBe(2));
+  await eventually(() => context.expect(proxy.openWatches).toBe(WATCHED_KINDS.length));
   proxy.breakWatches('silence');
   await changePods();
   await expectEachReportedOnce();

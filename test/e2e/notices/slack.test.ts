@@ -86,7 +86,10 @@ describe.concurrent('side by side', () => {
     });
     let mended = false;
     const { port } = await ns.serve((_, response) => response.writeHead(mended ? 200 : 404).end());
-    await ns.create(deployment('cart', running(`${fetchFrom(port)} || { ${CRASH}; }; ${SERVE}`), { replicas: 10 }));
+    // With no probe, the last replica to start is Ready until its first crash, and going down would be news of its own.
+    const readinessProbe = { tcpSocket: { port: 8080 }, periodSeconds: 2 };
+    const script = `${fetchFrom(port)} || { ${CRASH}; }; httpd -p 8080; ${SERVE}`;
+    await ns.create(deployment('cart', running(script, { readinessProbe }), { replicas: 10 }));
 
     const [opened] = await arrived('replicas', 1);
     expect(opened).toMatch(

@@ -1,4 +1,5 @@
 // Scenarios that stop, start or hinder `podmedic run`, and so need one each.
+import { readFileSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, it, type TestContext } from 'vitest';
@@ -9,6 +10,7 @@ import {
   deployment,
   IMAGE,
   job,
+  MISSING_IMAGE,
   pulling,
   restartsOf,
   running,
@@ -17,7 +19,7 @@ import {
 } from '../../support/cluster/manifests.ts';
 import { Namespace } from '../../support/cluster/namespace.ts';
 import { kubeconfigFor, podmedic, Run } from '../../support/cluster/podmedic.ts';
-import { testBedFolder } from '../../support/cluster/testbed.ts';
+import { ROOT, testBedFolder } from '../../support/cluster/testbed.ts';
 import {
   CRASH_LOOP,
   FORCE_DELETE,
@@ -36,16 +38,37 @@ const CANNOT_PULL = { symptom: 'image-pull', for: '3s' };
 interface Setting extends Pick<Scenario, 'namespace' | 'policies'> {
   mode?: string;
   server?: string;
+  rules?: object[];
 }
 
 async function withOwnRun(context: TestContext, setting: Setting, script: (run: Run, stage: Stage) => Promise<void>) {
-  const { namespace, mode, server } = setting;
-  const run = await Run.install(namespace, policyFileOf([setting], mode), server);
+  const { namespace, mode, server, rules } = setting;
+  const run = await Run.install(namespace, policyFileOf([setting], mode), server, rules);
   context.onTestFailed(() => console.error(run.logOf(namespace).join('\n')));
   await play({ namespace, run: (stage) => script(run, stage).finally(() => run.stop('SIGKILL')) }, run, context.expect);
 }
 
 describe.concurrent('podmedic run', () => {
+  it("goes on under the first release's RBAC, and says once what it cannot see", (context) => {
+    const rules = JSON.parse(readFileSync(join(ROOT, 'test/fixtures/deploy/run-rules-v1.json'), 'utf8'));
+    const policies = [{ when: CANNOT_PULL, then: { action: 'delete-pod' } }];
+    return withOwnRun(context, { namespace: 'old-rbac', policies, rules }, async (run, { ns, expect, incident }) => {
+      await run.start();
+      const spec = running(SERVE, { image: MISSING_IMAGE, envFrom: [{ configMapRef: { name: 'settings' } }] });
+      await ns.create(deployment('web', spec), statefulSet('db', spec));
+      for (const workload of ['Deployment/web', 'StatefulSet/db']) {
+        await incident(workload, { cause: 'image-not-found', attempts: [{ action: 'delete-pod' }] });
+      }
+      const complaints = run.log
+        .split('\n')
+        .filter((line) => /^\S+ (?:WARN|ERROR) .*(?:cannot see|Going on)/.test(line));
+      expect(complaints.map((line) => /cannot see [a-z, ]+statefulsets|get configmaps/.exec(line)?.[0])).toEqual([
+        'cannot see cronjobs, daemonsets, deployments, replicasets, replicationcontrollers, statefulsets',
+        'get configmaps',
+      ]);
+    });
+  });
+
   it('makes `attempts` deletes across its own restarts, gives up, and starts afresh on a new revision', (context) => {
     const policies = [{ when: CRASH_LOOP, then: { ...FORCE_DELETE, attempts: 2 } }];
     return withOwnRun(context, { namespace: 'hopeless', policies }, async (run, stage) => {

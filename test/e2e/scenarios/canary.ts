@@ -1,4 +1,4 @@
-import { CRASH, deployment, running } from '../../support/cluster/manifests.ts';
+import { CRASH, deployment, NEVER_READY, running } from '../../support/cluster/manifests.ts';
 import { curedByANewPod } from './faults.ts';
 import { COOLDOWN_MS, CRASH_LOOP, FORCE_DELETE, type Scenario, SETTLE_MS } from './scenario.ts';
 
@@ -28,7 +28,7 @@ export const CANARY: Scenario[] = [
     namespace: 'five-uncured',
     policies: [{ when: CRASH_LOOP, then: { ...FORCE_DELETE, attempts: 2 } }],
     async run({ ns, expect, incident, aWhile }) {
-      await ns.create(deployment('web', running(CRASH), { replicas: 5 }));
+      await ns.create(deployment('web', running(CRASH, NEVER_READY), { replicas: 5 }));
       const { attempts } = await incident('Deployment/web', { status: 'gave-up' });
       await aWhile();
 

@@ -3,6 +3,7 @@ import { LADDER } from './ladder.ts';
 import { ROLLBACK } from './rollback.ts';
 import { STORM } from './storm.ts';
 import { FINALIZERS } from './terminating.ts';
+import { WHOLE_WORKLOAD } from './whole-workload.ts';
 
 /** What must hold through both `podmedic run` and the functions. */
-export const CURES = [...STORM, ...CANARY, ...ROLLBACK, ...LADDER, ...FINALIZERS];
+export const CURES = [...STORM, ...CANARY, ...ROLLBACK, ...LADDER, ...FINALIZERS, ...WHOLE_WORKLOAD];

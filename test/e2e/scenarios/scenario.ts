@@ -83,6 +83,7 @@ export function stageOf(ns: Namespace, driver: Driver, expect: ExpectStatic) {
     expect,
     cli: (...args: string[]) => driver.cli(args),
     json,
+    sweep: () => driver.sweep?.(),
     why: (workload: string) => json('why', workload, '-n', ns.name),
     /** Oldest first. */
     incidents: incidentsHere,

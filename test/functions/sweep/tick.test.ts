@@ -2,15 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, vi } from 'vitest';
 import { tick } from '../../../functions/sweep/tick.ts';
 import { sweepId, sweeps } from '../../../shared/model/cluster-records.ts';
+import { ForbiddenError } from '../../../shared/model/errors.ts';
+import { WATCHED_KINDS } from '../../../shared/model/hint.ts';
 import { notices } from '../../../shared/model/records.ts';
 import { MINUTE, SECOND } from '../../../shared/model/time.ts';
 import { memoryGroup } from '../../support/aws/memory-group.ts';
 import { aNotice } from '../../support/notices.ts';
 
-/** Each cluster has `pages` pages of pods and one of Jobs, with one object in trouble on each. */
+/** Each cluster has `pages` pages of pods and one of Jobs, with one object in trouble on each. Its workloads are well. */
 function setUp({ clusters = ['prod'], pages = 1, pageTakes = 0, owner = undefined } = {}) {
   const group = memoryGroup();
   const scan = async (_cluster, kind, { continueToken = '1', onTrouble }: any): Promise<any> => {
+    if (kind !== 'Pod' && kind !== 'Job') return {};
     group.time.now += pageTakes;
     onTrouble({ kind, namespace: 'shop', name: `${kind.toLowerCase()}-${continueToken}`, owner });
     return kind === 'Pod' && Number(continueToken) < pages ? { continueToken: String(Number(continueToken) + 1) } : {};
@@ -66,6 +69,30 @@ describe('a sweep', () => {
     expect([enqueued(), (await recordOf('prod')).error]).toEqual([['pod-2', 'job-1'], undefined]);
   });
 
+  it('enqueues a workload that has no pod', async () => {
+    const { run, enqueued, scanPage } = setUp();
+    scanPage.mockImplementation(async (_, kind, { onTrouble }) => {
+      if (kind === 'StatefulSet') onTrouble({ kind, namespace: 'shop', name: 'db' });
+      return {};
+    });
+    await run();
+    expect(enqueued()).toEqual(['db']);
+  });
+
+  it('goes on without the kinds that it may not list, and says so once', async () => {
+    const { run, enqueued, scanPage, scan, onCompleted, time, log } = setUp();
+    const warn = vi.spyOn(log, 'warn');
+    scanPage.mockImplementation((cluster, kind, options) =>
+      ['Pod', 'Job'].includes(kind) ? scan(cluster, kind, options) : Promise.reject(new ForbiddenError('no')),
+    );
+    await run();
+    time.now += 5 * MINUTE;
+    await run();
+    expect(enqueued()).toEqual(['pod-1', 'job-1', 'pod-1', 'job-1']);
+    expect(onCompleted).toHaveBeenCalledTimes(2);
+    expect(warn.mock.calls.map(([message]) => message)).toEqual([expect.stringContaining('cannot see cronjobs')]);
+  });
+
   it('is left to one of two calls that overlap', async () => {
     const { run, enqueued, onCompleted } = setUp({ pages: 3 });
     await Promise.all([run(), run()]);
@@ -79,8 +106,8 @@ describe('a sweep', () => {
       if (cluster === 'broken') throw new Error('forbidden');
       return cluster === 'silent' ? sleep(MINUTE, {}, { signal: options.signal }) : scan(cluster, kind, options);
     });
-    await run({ remaining: 5100 });
-    await run({ remaining: 5100 });
+    // With so little time, each call gets through one page.
+    for (let calls = WATCHED_KINDS.length; calls > 0; calls--) await run({ remaining: 5100 });
     expect(onCompleted.mock.calls).toEqual([['prod']]);
     expect((await recordOf('broken')).error).toBe('forbidden');
     expect((await recordOf('silent')).error).toBe('the cluster silent did not answer in time');

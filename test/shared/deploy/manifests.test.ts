@@ -52,13 +52,13 @@ describe('RBAC', () => {
     expect(roles.map(({ rules }) => writesOf(rules))).toEqual([[], [], []]);
   });
 
-  it('lets rollback read the revisions of a StatefulSet or DaemonSet, and no other action', () => {
+  it('lists the revisions of a StatefulSet or DaemonSet to say what changed, and gets one only to roll back', () => {
     const reads = (actions) =>
       grantsOf(remediateRules({ maxMode: 'enforce', actions })).filter((grant) =>
         grant.endsWith('controllerrevisions'),
       );
     expect(reads(['rollback'])).toEqual(['get controllerrevisions', 'list controllerrevisions']);
-    expect(reads(ACTIONS.filter((action) => action !== 'rollback'))).toEqual([]);
+    expect(reads(ACTIONS.filter((action) => action !== 'rollback'))).toEqual(['list controllerrevisions']);
   });
 
   it('lets a dry run read what the real one would', () => {
@@ -67,22 +67,20 @@ describe('RBAC', () => {
     expect(reads('dry-run')).toEqual(reads('enforce'));
   });
 
-  it('never grants Secrets, ConfigMaps, exec, a proxy or a wildcard, and docs/permissions.md names all that it does', () => {
+  it('never grants Secrets, exec, a proxy, a wildcard or a list of ConfigMaps, and docs/permissions.md names all that it does', () => {
     const rules = remediateRules({ maxMode: 'enforce', actions: ACTIONS });
-    expect(JSON.stringify(rules)).not.toMatch(/secrets|configmaps|exec|attach|proxy|portforward|\*/);
+    expect(JSON.stringify(rules)).not.toMatch(/secrets|exec|attach|proxy|portforward|\*/);
+    expect(grantsOf(rules).filter((grant) => grant.endsWith('configmaps'))).toEqual(['get configmaps']);
     const page = read('docs/permissions.md').toString();
     const parts = rules.flatMap(({ resources }) => resources).flatMap((resource) => resource.split('/'));
     expect(parts.filter((part) => !new RegExp(`[\`/]${part}[\`/]`).test(page))).toEqual([]);
   });
 
   it('lets the sweep only list, and the exporter only list and watch', () => {
-    expect(grantsOf(sweepRules())).toEqual(['list jobs', 'list pods']);
-    expect(grantsOf(ofKind(manifestsOf(), 'ClusterRole').rules)).toEqual([
-      'list jobs',
-      'list pods',
-      'watch jobs',
-      'watch pods',
-    ]);
+    const watched = 'cronjobs daemonsets deployments jobs pods replicasets replicationcontrollers statefulsets';
+    const may = (verb: string) => watched.split(' ').map((resource) => `${verb} ${resource}`);
+    expect(grantsOf(sweepRules())).toEqual(may('list'));
+    expect(grantsOf(ofKind(manifestsOf(), 'ClusterRole').rules)).toEqual([...may('list'), ...may('watch')]);
   });
 });
 

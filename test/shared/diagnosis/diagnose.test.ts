@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { diagnoseJob } from '../../../shared/diagnosis/diagnose.ts';
+import { diagnoseJob } from '../../../shared/diagnosis/diagnose-job.ts';
 import { controllerSchema } from '../../../shared/model/kubernetes/controller.ts';
 import {
   ago,
@@ -240,7 +240,7 @@ describe('advice', () => {
     ];
     expect(diagnose(creating({}, limit('512m')), { events })).toMatchObject({
       cause: 'memory-limit-too-small',
-      advice: expect.stringContaining('Write 512Mi'),
+      advice: expect.stringContaining('from 512m to 512Mi'),
     });
   });
 
@@ -250,7 +250,7 @@ describe('advice', () => {
       diagnose(crashing(ended(1), mount, { spec: { volumes: [{ name: 'tmp', ...volume }] } }), {
         log: "mkdir: cannot create directory '/tmp/certs': File exists\n",
       }).newPodHelps;
-    expect([helps({ emptyDir: {} }), helps({ persistentVolumeClaim: {} })]).toEqual(['yes', 'maybe']);
+    expect([helps({ emptyDir: {} }), helps({ persistentVolumeClaim: {} })]).toEqual(['yes', 'no']);
   });
 
   it('gives a command for the right log, with hostile names quoted', () => {
@@ -315,11 +315,11 @@ describe('waits', () => {
   });
 
   it.each([
-    ['0/3 nodes are available: 1 node(s) had untolerated taint, 2 Insufficient memory.', 'no node has room'],
+    ['0/3 nodes are available: 1 node(s) had untolerated taint, 2 Insufficient memory.', 'enough memory'],
     ['0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.', 'claim'],
     [
       "0/3 nodes are available: 3 node(s) didn't match Pod's node affinity/selector. preemption: Insufficient",
-      'node selector',
+      'node affinity',
     ],
   ])('say why the scheduler refuses: %s', (message, why) => {
     expect(diagnose(unscheduled(message))).toMatchObject({

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { diagnoseJob, diagnosePod } from '../../../shared/diagnosis/diagnose.ts';
+import { diagnoseJob } from '../../../shared/diagnosis/diagnose-job.ts';
+import { diagnosePod } from '../../../shared/diagnosis/diagnose.ts';
 import { CAUSES } from '../../../shared/model/diagnosis.ts';
 import { KINDS } from '../../../shared/model/kubernetes/kinds.ts';
 import { iso } from '../../../shared/model/time.ts';

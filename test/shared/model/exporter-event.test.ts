@@ -45,7 +45,7 @@ it.each([
   ['an earlier version, with only a name', { namespace: 'shop', name: 'web' }],
   [
     'a later version',
-    { version: 2, change: 'flapping', kind: 'Pod', namespace: 'shop', name: 'web', owner: [], zone: 'a' },
+    { version: 3, change: 'flapping', kind: 'Pod', namespace: 'shop', name: 'web', owner: [], zone: 'a' },
   ],
 ])('takes the hint from %s', (_, detail) => {
   expect(readExporterEvent(delivered(detail))).toMatchObject({
@@ -55,8 +55,8 @@ it.each([
 });
 
 it.each([
-  ['a kind that only a later version knows', delivered({ version: 2, kind: 'Node', name: 'node-1' })],
-  ['a type that only a later version knows', delivered({ version: 2 }, 'Node Report')],
+  ['a kind that only a later version knows', delivered({ version: 3, kind: 'Node', name: 'node-1' })],
+  ['a type that only a later version knows', delivered({ version: 3 }, 'Node Report')],
   ['a replay', { ...delivered({ version: 1, ...hint }), 'replay-name': 'audit' }],
 ])('ignores %s', (_, event) => expect(readExporterEvent(event).type).toBe('ignored'));
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { CAUSES } from '../../../shared/model/diagnosis.ts';
+import { CAUSES, OPT_IN_CAUSES } from '../../../shared/model/diagnosis.ts';
 import { fitsCauses, SPLIT_FROM } from '../../../shared/policy/causes.ts';
 import { findPolicy, fitsMatch } from '../../../shared/policy/find-policy.ts';
 import { effectiveMode, withFlags } from '../../../shared/policy/mode.ts';
@@ -97,8 +97,9 @@ describe('a cause that was split from another', () => {
     expect(fitsCauses(when, cause, lineage)).toBe(expected);
   });
 
-  it('names its origin, as every cause after the first 34 must', () => {
-    expect(CAUSES.filter((cause) => SPLIT_FROM[cause] === undefined)).toHaveLength(34);
+  it('names its origin, as every cause after the first 34 must, unless a policy has to opt into it', () => {
+    const unsplit = CAUSES.filter((cause) => SPLIT_FROM[cause] === undefined);
+    expect(unsplit.filter((cause) => !OPT_IN_CAUSES.includes(cause as any))).toHaveLength(34);
   });
 });
 

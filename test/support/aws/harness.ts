@@ -84,7 +84,7 @@ export async function startHarness(options: HarnessOptions) {
 
   onStep('Synthesizing the stack');
   const [stopIrsa] = await Promise.all([
-    startIrsa(gateway, folder),
+    startIrsa(gateway),
     synthesize(folder, options, env),
     run(join(ROOT, 'test/testbed/import-node-image'), [DEFAULT_IMAGE]),
   ]);

@@ -1,14 +1,8 @@
 // IAM roles for service accounts: the admission webhook that gives a pod its token, and the STS call that takes it.
-import { execFile } from 'node:child_process';
-import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:https';
-import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
-import { promisify } from 'node:util';
+import { startWebhook } from '../cluster/admission.ts';
 import { call as callApi, create } from '../cluster/api.ts';
 import { CLUSTER, issuerOf, providerOf } from './eks.ts';
 import { errorReply, type Gateway, type SeenCall } from './gateway.ts';
-import { listen } from './http.ts';
 import { admits } from './iam.ts';
 
 const AUDIENCE = 'sts.amazonaws.com';
@@ -57,42 +51,16 @@ async function assumeRole({ identities }: Gateway, call: SeenCall) {
   return { status: 200, body };
 }
 
-/** Returns the function that stops it. `folder` takes the webhook's key. */
-export async function startIrsa(gateway: Gateway, folder: string) {
-  const [keyFile, certFile] = [join(folder, 'webhook.key'), join(folder, 'webhook.crt')];
-  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=webhook -addext subjectAltName=IP:127.0.0.1';
-  await promisify(execFile)('openssl', [...request.split(' '), '-keyout', keyFile, '-out', certFile]);
-  const [key, cert] = await Promise.all([readFile(keyFile), readFile(certFile)]);
-
-  const server = createServer({ key, cert }, async (incoming, response) => {
-    const { apiVersion, kind, request: asked }: any = await json(incoming);
-    const patch = Buffer.from(JSON.stringify(await patchFor(asked.object, asked.namespace, gateway.url))).toString(
-      'base64',
-    );
-    response.setHeader('content-type', 'application/json');
-    response.end(
-      JSON.stringify({ apiVersion, kind, response: { uid: asked.uid, allowed: true, patchType: 'JSONPatch', patch } }),
-    );
-  });
-  await create({
-    apiVersion: 'admissionregistration.k8s.io/v1',
-    kind: 'MutatingWebhookConfiguration',
-    metadata: { name: 'pod-identity-webhook' },
-    webhooks: [
-      {
-        name: 'irsa.podmedic.test',
-        clientConfig: { url: `https://${await listen(server)}/`, caBundle: cert.toString('base64') },
-        rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
-        matchConditions: [{ name: 'own-account', expression: "object.spec.serviceAccountName != 'default'" }],
-        admissionReviewVersions: ['v1'],
-        sideEffects: 'None',
-        timeoutSeconds: 30,
-      },
-    ],
-  });
+/** Returns the function that stops it. */
+export function startIrsa(gateway: Gateway) {
   gateway.intercept((call) => (call.operation === 'AssumeRoleWithWebIdentity' ? assumeRole(gateway, call) : undefined));
-  return () => {
-    server.close();
-    server.closeAllConnections();
-  };
+  return startWebhook({
+    kind: 'Mutating',
+    name: 'irsa.podmedic.test',
+    asksIf: "object.spec.serviceAccountName != 'default'",
+    async answer({ object, namespace }) {
+      const patch = JSON.stringify(await patchFor(object, namespace, gateway.url));
+      return { allowed: true, patchType: 'JSONPatch', patch: Buffer.from(patch).toString('base64') };
+    },
+  });
 }

@@ -37,7 +37,7 @@ export function call(method: string, path: string, body?: object): Promise<any> 
 }
 
 export function pathOf({ apiVersion, kind }: { apiVersion: string; kind: string }, namespace?: string): string {
-  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie').replace(/s$/, 'se')}s`;
   return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${namespace ? `/namespaces/${namespace}` : ''}/${plural}`;
 }
 

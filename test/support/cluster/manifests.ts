@@ -8,6 +8,9 @@ export const MISSING_IMAGE = '127.0.0.1:5000/app:missing';
 export const SERVE = 'trap exit TERM; sleep 9999 & wait';
 export const CRASH = 'echo "panic: no stock for order 42"; exit 3';
 
+/** With no probe, a kubelet that is slow to see a crash shows the pod as Ready for longer than the tests' `settle`. */
+export const NEVER_READY = { readinessProbe: { tcpSocket: { port: 81 } } };
+
 /** Fetches from a server of the test's. */
 export const fetchFrom = (port: number, path = '') => `wget -q -O - http://${HOST}:${port}/${path}`;
 

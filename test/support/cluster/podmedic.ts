@@ -75,12 +75,17 @@ export class Run {
     this.user = `system:serviceaccount:default:${name}`;
   }
 
-  static async install(name: string, policies: object, server?: string): Promise<Run> {
+  static async install(
+    name: string,
+    policies: object,
+    server?: string,
+    rules: readonly object[] = runRules(ACTIONS, ACTIONS),
+  ): Promise<Run> {
     const run = new Run(name);
     await mkdir(run.state, { recursive: true });
     run.table = (await openStateFolder(run.state, { create: false })).table;
     await run.writePolicies(policies);
-    run.kubeconfig = await kubeconfigFor(name, runRules(ACTIONS, ACTIONS), server);
+    run.kubeconfig = await kubeconfigFor(name, rules, server);
     return run;
   }
 

@@ -15,6 +15,7 @@ function specsWith(labels: object) {
     ReplicationController: ['v1', { ...workload, selector: labels }],
     Job: ['batch/v1', job],
     CronJob: ['batch/v1', { schedule: '@daily', jobTemplate: { spec: job } }],
+    ConfigMap: ['v1'],
     Pod: ['v1', realisticPod('').spec],
   };
 }

@@ -25,9 +25,18 @@ export const reply = (response: ServerResponse, code: number, body: unknown, hea
 
 export const status = (code: number, message = 'no', rest = {}) => ({ kind: 'Status', code, message, ...rest });
 
-const KINDS = { '/api/v1/pods': 'Pod', '/apis/batch/v1/jobs': 'Job' };
+const KINDS = {
+  '/api/v1/pods': 'Pod',
+  '/api/v1/replicationcontrollers': 'ReplicationController',
+  '/apis/batch/v1/jobs': 'Job',
+  '/apis/batch/v1/cronjobs': 'CronJob',
+  '/apis/apps/v1/deployments': 'Deployment',
+  '/apis/apps/v1/replicasets': 'ReplicaSet',
+  '/apis/apps/v1/statefulsets': 'StatefulSet',
+  '/apis/apps/v1/daemonsets': 'DaemonSet',
+};
 
-/** Lists and watches of pods and Jobs on loopback, for the faults that a real API server cannot be made to have. */
+/** Lists and watches on loopback, for the faults that a real API server cannot be made to have. */
 export class FakeApiServer {
   readonly requests: Seen[] = [];
   intercept: Intercept | undefined;

@@ -23,6 +23,8 @@ export interface Credentials extends TlsSettings {
 export interface Connection {
   /** What messages call the cluster. */
   readonly name: string;
+  /** The kubeconfig's context, or for EKS the name that "aws eks update-kubeconfig" gives it. */
+  readonly context?: string;
   /** A URL, which may have a path, as Rancher's do. */
   readonly server: string;
   /** The context's namespace, or the pod's own. */

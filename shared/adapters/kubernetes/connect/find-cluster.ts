@@ -53,6 +53,7 @@ async function connectionOf(context: KubeContext, env: Environment, clientNode: 
   const proxyAgent = proxy === undefined ? undefined : (await clientNode('a proxy')).proxyAgent;
   return {
     name,
+    context: name,
     namespace,
     server: cluster.server,
     ...(proxy && proxyAgent && { createAgent: (tls) => proxyAgent(cluster.server, proxy, tls) }),

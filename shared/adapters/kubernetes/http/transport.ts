@@ -23,6 +23,7 @@ export interface ApiRequest {
   /** Sent as JSON. */
   readonly body?: unknown;
   readonly contentType?: string;
+  readonly accept?: string;
   /** For the whole exchange. */
   readonly timeout?: number;
   /** For any one silence. */
@@ -227,7 +228,7 @@ function urlOf(server: string, { path, query = {} }: ApiRequest): URL {
 
 function headersOf(request: ApiRequest, credentials: Credentials, body: Buffer | undefined): http.OutgoingHttpHeaders {
   return {
-    accept: 'application/json, */*',
+    accept: request.accept ?? 'application/json, */*',
     // Also the name under which our changes appear in managedFields.
     'user-agent': 'podmedic',
     ...(request.compress && { 'accept-encoding': 'gzip' }),

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jitteredDelay } from '../../../model/back-off.ts';
 import { ForbiddenError, messageOf, UnavailableError, UserError } from '../../../model/errors.ts';
+import type { WatchedKind } from '../../../model/hint.ts';
 import { KINDS } from '../../../model/kubernetes/kinds.ts';
 import type { Logger } from '../../../model/ports/telemetry.ts';
 import { formatDuration, MINUTE, SECOND } from '../../../model/time.ts';
@@ -12,7 +13,6 @@ import { listPage, namingCluster } from '../http/list-page.ts';
 import { parseMembers } from '../http/parse-object.ts';
 import { describe, pathOf } from '../http/paths.ts';
 import type { Transport } from '../http/transport.ts';
-import type { WatchedKind } from './shortcut.ts';
 
 export interface Timing {
   /** The server is asked to end each watch after this. One that says nothing for `stall` longer has stalled. */
@@ -67,6 +67,11 @@ export class Follower {
   #warned = false;
 
   constructor(private readonly options: FollowOptions) {}
+
+  /** The next request is a list. The watch that is open runs its course first. */
+  listAgain(): void {
+    this.#relistAt = 0;
+  }
 
   /** Resolves when aborted. Rejects only for what stops the first watch from opening and will not pass by itself. */
   async run(): Promise<void> {

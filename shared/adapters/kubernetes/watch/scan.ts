@@ -1,4 +1,6 @@
-import type { Hint } from '../../../model/hint.ts';
+import type { Sensitivity } from '../../../diagnosis/sensitivity.ts';
+import { KIND_TRAITS, signsIn } from '../../../diagnosis/watched-kinds.ts';
+import type { Hint, WatchedKind } from '../../../model/hint.ts';
 import type { Pod } from '../../../model/kubernetes/pod.ts';
 import type { Connection } from '../connect/connection.ts';
 import { ExpiredError } from '../http/failures.ts';
@@ -7,14 +9,15 @@ import { listPage } from '../http/list-page.ts';
 import { parseObject } from '../http/parse-object.ts';
 import { patiently } from '../http/retry.ts';
 import { Transport } from '../http/transport.ts';
-import { hintOf, troublesOf } from './assess.ts';
-import { isPlainlyHealthy, type WatchedKind } from './shortcut.ts';
+import { hintOf } from './hint-of.ts';
+import { isPlainlyHealthy } from './shortcut.ts';
 
 export interface ScanOptions {
   /** From the page before. Absent: the first page. */
   readonly continueToken?: string;
   /** By our clock; the cluster's skew is added. */
   readonly now: number;
+  readonly sensitivity?: Sensitivity;
   readonly signal?: AbortSignal;
   /** Includes what is merely waiting. It may be called twice for one object. */
   readonly onTrouble: (hint: Hint) => void;
@@ -25,11 +28,11 @@ export interface ScanOptions {
 /** So that the pages of a scan share one socket. */
 const transports = new WeakMap<Connection, Transport>();
 
-/** Looks through one page of all the cluster's pods or Jobs, holding one object at a time. */
+/** Looks through one page of all the cluster's objects of a kind, holding one object at a time. */
 export async function scanPage(
   connection: Connection,
   kind: WatchedKind,
-  { continueToken, now, signal, onTrouble, onHealthyPod }: ScanOptions,
+  { continueToken, now, sensitivity, signal, onTrouble, onHealthyPod }: ScanOptions,
 ): Promise<{ continueToken?: string }> {
   const transport = transports.get(connection) ?? new Transport(connection);
   transports.set(connection, transport);
@@ -40,8 +43,8 @@ export async function scanPage(
     if (!onHealthy && isPlainlyHealthy(kind, item, clusterNow)) return;
     const object = parseObject(kind, item);
     if (!object) return;
-    if (troublesOf(kind, object, clusterNow).length > 0) onTrouble(hintOf(kind, object));
-    else onHealthy?.(object);
+    if (signsIn(kind, object, clusterNow, sensitivity).length > 0) onTrouble(hintOf(kind, object));
+    if (onHealthy && KIND_TRAITS.Pod.troubles(object, clusterNow).length === 0) onHealthy(object);
   };
   const read = async (from: string | undefined): Promise<{ continueToken?: string }> => {
     const end = await patiently(() => listPage(transport, kind, { continueToken: from, signal }, look));

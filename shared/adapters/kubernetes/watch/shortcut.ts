@@ -1,13 +1,16 @@
 // Nearly every object in a cluster is healthy, and parsing them all is most of the cost of watching it. These checks look
 // at the status alone. They may say no to a healthy object, which is then parsed in full; they must never say yes to one
-// that is in trouble, or that time alone will put there. A property test holds them to podTroubles and jobTrouble.
+// that is in trouble, or that time alone will put there. A property test holds them to the table of kinds.
+import { RECURRENT } from '../../../diagnosis/recurring.ts';
+import { KIND_TRAITS } from '../../../diagnosis/watched-kinds.ts';
+import type { WatchedKind } from '../../../model/hint.ts';
 import { MINUTE } from '../../../model/time.ts';
 import { parseJson, type RawObject } from '../http/json-scan.ts';
 
-export type WatchedKind = 'Pod' | 'Job';
-
 /** Also matches a letter written as an escape, which could spell the same key. */
 const MAYBE_DELETED = /deletionTimestamp|\\u00[4-7]/;
+
+const ESCAPED_LETTER = /\\u00[4-7]/;
 
 /** Well past the minute for which a restart counts against a ready container. */
 const LONG_AGO = 10 * MINUTE;
@@ -35,7 +38,7 @@ function isCalm(container: ContainerStatus, now: number): boolean {
     container?.ready === true &&
     !container.state?.terminated &&
     typeof ended === 'string' &&
-    Date.parse(ended) < now - LONG_AGO
+    Date.parse(ended) < now - (container.restartCount === 1 ? LONG_AGO : RECURRENT.within)
   );
 }
 
@@ -54,13 +57,14 @@ const isUntouched = (status: string): boolean =>
 
 export function isPlainlyHealthy(kind: WatchedKind, object: RawObject, now: number): boolean {
   const text = object.get('status');
+  const { examinedAs, telltale } = KIND_TRAITS[kind];
+  if (examinedAs === 'controller')
+    return telltale !== undefined && !telltale.test(text ?? '') && !ESCAPED_LETTER.test(text ?? '');
   if (kind === 'Pod' && MAYBE_DELETED.test(object.get('metadata') ?? '')) return false;
   if (kind === 'Pod' && isUntouched(text ?? '')) return true;
 
   const status = parseJson(text) as Status;
-  if (kind === 'Job') {
-    return conditionStatus(status, 'Complete') === 'True' || conditionStatus(status, 'Failed') === 'True';
-  }
+  if (kind === 'Job') return conditionStatus(status, 'Complete') === 'True' && !/"Fail|\\u00[4-7]/.test(text ?? '');
   if (status?.phase === 'Succeeded') return !status.reason && conditionStatus(status, 'DisruptionTarget') !== 'True';
   return (
     status?.phase === 'Running' &&

@@ -1,13 +1,16 @@
+import { isExcused } from '../../../diagnosis/runs.ts';
+import type { Sensitivity } from '../../../diagnosis/sensitivity.ts';
+import { KIND_TRAITS } from '../../../diagnosis/watched-kinds.ts';
 import { ANNOTATIONS } from '../../../model/annotations.ts';
-import type { Trouble } from '../../../model/diagnosis.ts';
+import { isOptIn, type Trouble } from '../../../model/diagnosis.ts';
 import { parseDuration } from '../../../model/duration.ts';
 import type { StatusChange } from '../../../model/exporter-event.ts';
-import type { Hint } from '../../../model/hint.ts';
+import { type Hint, WATCHED_KINDS, type WatchedKind } from '../../../model/hint.ts';
 import { type Job, jobResult } from '../../../model/kubernetes/controller.ts';
 import type { Pod } from '../../../model/kubernetes/pod.ts';
-import { hintOf } from './assess.ts';
+import { hintOf } from './hint-of.ts';
 import { forecast, type Phase } from './forecast.ts';
-import type { WatchedKind } from './shortcut.ts';
+import { RunHistory } from './run-history.ts';
 
 export interface TroubleReport {
   readonly hint: Hint;
@@ -34,7 +37,14 @@ interface Entry {
 
 /** Remembers the objects that are in trouble or heading there, and no others, and says when that changes. */
 export class Tracker {
-  readonly #entries: Record<WatchedKind, Map<string, Entry>> = { Pod: new Map(), Job: new Map() };
+  readonly runs = new RunHistory();
+  sensitivity: Sensitivity = {};
+  readonly #entries = Object.fromEntries(WATCHED_KINDS.map((kind) => [kind, new Map()])) as Record<
+    WatchedKind,
+    Map<string, Entry>
+  >;
+  /** While Jobs are being listed, the runs that would excuse one may be yet to come. */
+  #knowsRuns = false;
   #troubled = 0;
 
   constructor(
@@ -55,17 +65,17 @@ export class Tracker {
   see(kind: WatchedKind, object: Pod | Job, now: number, live: boolean): void {
     const { uid, annotations, deletionTimestamp } = object.metadata;
     const known = this.#entries[kind].get(uid);
-    const phases = forecast(kind, object, now);
+    const phases = forecast(kind, object, now, this.sensitivity);
     const patience = parseDuration(annotations?.[ANNOTATIONS.for] ?? '');
-    // A Job has no pod for a moment whenever one ends, and its status does not say since when.
-    const waitingSince = known?.phases[0].trouble ? known.notBefore : live ? now : undefined;
+    // A Job, for one, has no pod for a moment whenever one ends, and its status does not say since when.
+    const waitingSince = known?.phases[0].trouble?.waiting ? known.notBefore : live ? now : undefined;
     const entry = {
       hint: hintOf(kind, object),
       phases,
       patience,
       deleting: deletionTimestamp !== undefined,
       lendsPatience: kind === 'Job' && patience !== undefined && !jobResult(object),
-      notBefore: kind === 'Job' ? waitingSince : undefined,
+      notBefore: KIND_TRAITS[kind].isUndated ? waitingSince : undefined,
       reported: known?.reported,
       listed: true,
     };
@@ -83,10 +93,20 @@ export class Tracker {
   /** What is not seen between this and `endList` was deleted while nobody watched. */
   beginList(kind: WatchedKind): void {
     for (const entry of this.#entries[kind].values()) entry.listed = false;
+    if (kind !== 'Job') return;
+    this.#knowsRuns = false;
+    this.runs.clear();
   }
 
   endList(kind: WatchedKind): void {
     for (const [uid, entry] of this.#entries[kind]) if (!entry.listed) this.forget(kind, uid, 'gone');
+    if (kind === 'Job') this.#knowsRuns = true;
+  }
+
+  /** One of its runs has succeeded, which ends the trouble of those that failed before. */
+  reviewRunsOf(cronJobUid: string, now: number): void {
+    for (const [uid, entry] of this.#entries.Job)
+      if (entry.hint.owner?.uid === cronJobUid) this.#review(uid, entry, now);
   }
 
   /** Reports what time alone has changed. */
@@ -109,6 +129,15 @@ export class Tracker {
     const { hint, phases, reported } = entry;
     while (phases[1] && phases[1].from <= now) phases.shift();
     const { trouble, signature } = phases[0];
+    if (trouble && isOptIn(trouble) && (hint.kind === 'Job' || hint.kind === 'CronJob')) {
+      if (!this.#knowsRuns) return;
+      const isCronJob = hint.kind === 'CronJob';
+      const runs = this.runs.of((isCronJob ? hint.uid : hint.owner?.uid) ?? '');
+      if (isExcused(trouble, { isCronJob, runs }, now, this.sensitivity)) {
+        this.#withdraw(entry, 'recovered');
+        return;
+      }
+    }
 
     // A troubled pod that is being deleted has not recovered, though it is in no trouble while its grace lasts.
     if (reported !== undefined && (trouble ?? entry.deleting)) {

@@ -1,3 +1,7 @@
+import { setMaxListeners } from 'node:events';
+import type { Sensitivity } from '../../../diagnosis/sensitivity.ts';
+import { KIND_TRAITS } from '../../../diagnosis/watched-kinds.ts';
+import { WATCHED_KINDS, type WatchedKind } from '../../../model/hint.ts';
 import type { Pod } from '../../../model/kubernetes/pod.ts';
 import type { Logger } from '../../../model/ports/telemetry.ts';
 import type { Connection } from '../connect/connection.ts';
@@ -5,8 +9,9 @@ import { membersOf, type RawObject, textMember } from '../http/json-scan.ts';
 import { parseObject } from '../http/parse-object.ts';
 import { Transport } from '../http/transport.ts';
 import { DEFAULT_TIMING, Follower, type Listener, type Timing } from './follow.ts';
-import { isPlainlyHealthy, type WatchedKind } from './shortcut.ts';
+import { isPlainlyHealthy } from './shortcut.ts';
 import { Tracker, type TroubleReport } from './tracker.ts';
+import { UnseenKinds } from './unseen-kinds.ts';
 
 export type { TroubleReport };
 
@@ -29,6 +34,8 @@ export interface WatchOptions {
   readonly log: Logger;
   /** How long an object may merely wait before it is reported; less if its or its Job's `podmedic/for` is shorter. */
   readonly patience: number;
+  /** Where the policies are known: how early they need to hear. A change has everything listed again. */
+  readonly sensitivity?: () => Sensitivity;
   readonly onReport: (report: TroubleReport) => void;
   /** Every pod seen. Asking for this has every pod parsed in full, which takes several times as long. */
   readonly onPod?: (pod: Pod, gone: boolean) => void;
@@ -42,8 +49,8 @@ export interface WatchOptions {
 }
 
 /**
- * Reports pods and Jobs as they get into trouble, change, recover and go, until aborted. Rejects with a UserError if the
- * first sync fails for want of a cluster or a permission; after that it retries for ever.
+ * Reports objects as they get into trouble, change, recover and go, until aborted. Rejects with a UserError if the first
+ * sync of pods or Jobs fails for want of a cluster or a permission; after that it retries for ever.
  */
 export async function watchTrouble(options: WatchOptions): Promise<void> {
   const { connection, signal, log, onPod, repeat = true } = options;
@@ -51,9 +58,14 @@ export async function watchTrouble(options: WatchOptions): Promise<void> {
   const tracker = new Tracker(options.patience, options.onReport);
   const now = (): number => Date.now() + transport.clockSkew;
   const counts = { seen: 0, lists: 0, failures: 0 };
-  const watching = { Pod: false, Job: false };
+  const watching: Partial<Record<WatchedKind, boolean>> = {};
+  const isInSync = (): boolean => WATCHED_KINDS.every((kind) => watching[kind] || !KIND_TRAITS[kind].isEssential);
+  const listed = new Set<WatchedKind>();
   let synced = false;
-  options.onStart?.(() => ({ ...counts, inSync: watching.Pod && watching.Job, troubled: tracker.troubled }));
+  // The other kinds wait for this, so that a cluster which cannot be reached is asked and complained of only once.
+  let endFirstSync = (): void => undefined;
+  const firstSync = new Promise<void>((resolve) => (endFirstSync = resolve));
+  options.onStart?.(() => ({ ...counts, inSync: isInSync(), troubled: tracker.troubled }));
 
   /** `metadata` comes only with a change. */
   function see(kind: WatchedKind, raw: RawObject, metadata?: RawObject, deleted = false): void {
@@ -62,6 +74,10 @@ export async function watchTrouble(options: WatchOptions): Promise<void> {
     const settled = deleted || isPlainlyHealthy(kind, raw, now());
     const object = wanted || !settled ? parseObject(kind, raw) : undefined;
     if (object) wanted?.(object, deleted);
+    if (kind === 'Job' && settled) {
+      const cronJob = tracker.runs.see(raw, metadata ?? membersOf(raw.get('metadata')), deleted);
+      if (cronJob !== undefined && metadata) tracker.reviewRunsOf(cronJob, now());
+    }
     if (!settled) {
       if (object) tracker.see(kind, object, now(), metadata !== undefined);
     } else if (tracker.remembered(kind) > 0) {
@@ -78,9 +94,10 @@ export async function watchTrouble(options: WatchOptions): Promise<void> {
       see(kind, object);
     },
     onListEnd() {
-      counts.lists++;
+      if (KIND_TRAITS[kind].isEssential) counts.lists++;
       tracker.endList(kind);
-      if (synced && repeat) tracker.repeat(kind);
+      if (listed.has(kind) && synced && repeat) tracker.repeat(kind);
+      listed.add(kind);
     },
     onChange(object, metadata, deleted) {
       see(kind, object, metadata, deleted);
@@ -88,24 +105,42 @@ export async function watchTrouble(options: WatchOptions): Promise<void> {
     onContact(open) {
       watching[kind] = open;
       if (!open) counts.failures++;
-      if (synced || !watching.Pod || !watching.Job) return;
+      if (synced || !isInSync()) return;
       synced = true;
       options.onSynced();
+      endFirstSync();
     },
   });
 
   const stop = new AbortController();
   const abort = (): void => {
     stop.abort();
+    endFirstSync();
   };
   if (signal.aborted) return;
   signal.addEventListener('abort', abort);
+  const timing = { ...DEFAULT_TIMING, ...options.timing };
+  setMaxListeners(0, stop.signal);
+  const current = new Map<WatchedKind, Follower>();
+  const follow = (kind: WatchedKind): Promise<void> => {
+    const follower = new Follower({ transport, kind, listener: listenerFor(kind), timing, log, signal: stop.signal });
+    current.set(kind, follower);
+    return follower.run();
+  };
+  const unseen = new UnseenKinds(log, stop.signal);
+  const adoptSensitivity = (): void => {
+    const wanted = options.sensitivity?.() ?? {};
+    if (wanted.overdueAfter === tracker.sensitivity.overdueAfter) return;
+    tracker.sensitivity = wanted;
+    for (const kind of ['Pod', 'Job'] as const) current.get(kind)?.listAgain();
+  };
+  adoptSensitivity();
   const ticker = setInterval(() => {
+    adoptSensitivity();
     tracker.tick(now());
   }, TICK);
-  const timing = { ...DEFAULT_TIMING, ...options.timing };
-  const followers = (['Pod', 'Job'] as const).map((kind) =>
-    new Follower({ transport, kind, listener: listenerFor(kind), timing, log, signal: stop.signal }).run(),
+  const followers = WATCHED_KINDS.map((kind) =>
+    KIND_TRAITS[kind].isEssential ? follow(kind) : firstSync.then(() => unseen.tryAgainAndAgain(kind, follow)),
   );
   try {
     await Promise.all(followers);

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { membersOf } from '../../../../shared/adapters/kubernetes/http/json-scan.ts';
 import { asObject, parseObject } from '../../../../shared/adapters/kubernetes/http/parse-object.ts';
-import { troublesOf } from '../../../../shared/adapters/kubernetes/watch/assess.ts';
 import { isPlainlyHealthy } from '../../../../shared/adapters/kubernetes/watch/shortcut.ts';
+import { signsIn } from '../../../../shared/diagnosis/watched-kinds.ts';
 import { DAY, iso, MINUTE } from '../../../../shared/model/time.ts';
 import { crashingStatus, healthyStatus, realisticJob, realisticPod } from '../../../support/kubernetes/pods.ts';
 import { LONG_FORM } from '../../../support/long-form.ts';
@@ -18,7 +18,10 @@ const usually = (usual: unknown, ...others: unknown[]) =>
     { weight: 4, arbitrary: fc.constantFrom(...others) },
     { weight: 1, arbitrary: fc.constantFrom(undefined, null, 7, 'x', [], {}) },
   );
-const time = fc.constantFrom(...[-5000, 5000, 59_000, 61_000, 11 * MINUTE, DAY].map((ago) => iso(NOW - ago)), 'never');
+const time = fc.constantFrom(
+  ...[-5000, 5000, 59_000, 61_000, 11 * MINUTE, 40 * MINUTE, DAY, 2 * DAY].map((ago) => iso(NOW - ago)),
+  'never',
+);
 const terminated = fc.record({ exitCode: fc.constantFrom(0, 1, 137), startedAt: time, finishedAt: time });
 const container = (name: string) =>
   fc.record({
@@ -72,9 +75,26 @@ const job = fc.record({
   }),
 });
 
+const controller = fc.record({
+  metadata: fc.constant({ name: 'web' }),
+  status: fc.record({
+    replicas: usually(1, 0),
+    conditions: fc.array(
+      fc.record({
+        type: usually('Progressing', 'ReplicaFailure'),
+        status: usually('True', 'False'),
+        reason: usually('NewReplicaSetAvailable', 'ProgressDeadlineExceeded', 'FailedCreate'),
+      }),
+      { maxLength: 2 },
+    ),
+  }),
+});
+
 it.each([
   ['Pod', pod],
   ['Job', job],
+  ['Deployment', controller],
+  ['ReplicaSet', controller],
 ] as const)('passes over no %s in which the full parse finds trouble, now or later', (kind, objects) => {
   const numRuns = LONG_FORM ? 300_000 : 4000;
   let passedOver = 0;
@@ -83,7 +103,7 @@ it.each([
       if (!isPlainlyHealthy(kind, membersOf(JSON.stringify(object, null, indent)), NOW)) return;
       passedOver++;
       const parsed = asObject(kind, JSON.parse(JSON.stringify(object)))!;
-      for (const later of [0, 10_000, 11 * MINUTE, DAY]) expect(troublesOf(kind, parsed, NOW + later)).toEqual([]);
+      for (const later of [0, 10_000, 11 * MINUTE, DAY]) expect(signsIn(kind, parsed, NOW + later)).toEqual([]);
     }),
     { seed: 11, numRuns },
   );

@@ -250,3 +250,52 @@ describe('at the start', () => {
     expect(watcher.changes()).toEqual(['troubled web']);
   });
 });
+
+describe('workloads', () => {
+  const ago = (minutes: number) => new Date(Date.now() - minutes * MINUTE).toISOString();
+  const workload = (kind: string, name: string, status: object, metadata: object = {}) => ({
+    kind,
+    metadata: { namespace: 'shop', name, uid: name, ...metadata },
+    spec: { replicas: 1 },
+    status,
+  });
+  const refusal = { type: 'ReplicaFailure', status: 'True', lastTransitionTime: ago(5) };
+
+  it('are reported while they lack pods, and not while they are well', async () => {
+    const api = await FakeApiServer.start();
+    const well = { replicas: 1, readyReplicas: 1 };
+    api.put(...['Deployment', 'StatefulSet', 'ReplicaSet'].map((kind) => workload(kind, kind, well)));
+    api.put(workload('Deployment', 'web', { conditions: [refusal] }));
+    const watcher = startWatching(api.connection());
+    await eventually(() => expect(watcher.status().seen).toBe(4));
+    api.put(workload('Deployment', 'web', well));
+    await eventually(() => expect(watcher.changes()).toEqual(['troubled web', 'recovered web']));
+  });
+
+  it("are not reported for a Job that its CronJob's other runs excuse", async () => {
+    const api = await FakeApiServer.start();
+    const runOf = (owner: string, name: string, status: object) =>
+      workload('Job', name, status, {
+        ownerReferences: [{ apiVersion: 'batch/v1', kind: 'CronJob', name: owner, uid: owner }],
+      });
+    const took = (minutes: number) => ({
+      ...{ startTime: ago(200), completionTime: ago(200 - minutes) },
+      conditions: [{ type: 'Complete', status: 'True' }],
+    });
+    const going = { active: 1, startTime: ago(30) };
+    api.put(runOf('quick', 'hung', going), runOf('slow', 'long', going), runOf('new', 'first', going));
+    api.put(runOf('quick', 'quick-0', took(1)), runOf('slow', 'slow-0', took(20)));
+    const watcher = startWatching(api.connection());
+    await eventually(() => expect(watcher.changes()).toEqual(['troubled hung']));
+  });
+
+  it('that may not be watched are named once, and pods are still watched', async () => {
+    const api = await FakeApiServer.start();
+    api.intercept = ({ path }, response) => !/\/(?:pods|jobs)$/.test(path) && reply(response, 403, status(403));
+    const watcher = startWatching(api.connection());
+    await eventually(() => expect(watcher.log.lines).toEqual([expect.stringMatching(/^warn: cannot see cronjobs, /)]));
+    api.put(crashing('web'));
+    await eventually(() => expect(watcher.changes()).toEqual(['troubled web']));
+    expect(watcher.status().inSync).toBe(true);
+  });
+});

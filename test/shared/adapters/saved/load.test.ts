@@ -161,7 +161,8 @@ describe('loadSaved', () => {
     ]);
 
     writeFileSync(join(folder, 'more.json'), '{"items": [');
-    await expect(loadSaved([folder])).rejects.toThrow(/more\.json:1: .*cut short/);
+    expect((await loadSaved([folder])).notes.join()).toMatch(/more\.json:1: .*cut short/);
+    await expect(loadSaved([join(folder, 'more.json')])).rejects.toThrow(/more\.json:1: .*cut short/);
   });
 });
 
@@ -175,7 +176,6 @@ describe('bad input', () => {
     ['only logs', logOf('a', 'hi\n'), /no Kubernetes object/],
     ['a table', 'NAME   READY   STATUS\ncart   0/1     CrashLoopBackOff\n', /table output.*-o json/],
     ['a table without headings', 'cart   0/1     CrashLoopBackOff   5   3m\n', /table output/],
-    ['a description', 'Name:   cart\nContainers:\n  app:\n    Image: x\n      {"a":\n', /kubectl describe.*-o json/],
     ["kubectl's error", 'error: You must be logged in to the server\n', /an error from kubectl/],
     ['an archive', gzipSync(json(a)), /compressed/],
     ['JSON that is cut short', json(list(a, b)).slice(0, -200), /cut short/],

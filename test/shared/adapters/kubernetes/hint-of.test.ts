@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { hintOf } from '../../../../shared/adapters/kubernetes/watch/assess.ts';
+import { hintOf } from '../../../../shared/adapters/kubernetes/watch/hint-of.ts';
 
 it('leaves out of a hint an owner reference that is too long to be a real one', () => {
   const ownerIn = (name: string) => {
