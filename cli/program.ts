@@ -5,6 +5,7 @@ import { printable } from '../shared/redaction/printable.ts';
 import * as completion from './commands/completion.ts';
 import * as diagnose from './commands/diagnose.ts';
 import * as doctor from './commands/doctor.ts';
+import * as fix from './commands/fix.ts';
 import * as incidents from './commands/incidents.ts';
 import * as init from './commands/init.ts';
 import * as manifests from './commands/manifests.ts';
@@ -39,6 +40,7 @@ export function buildProgram(name = 'podmedic'): Command {
   report.register(program);
 
   program.commandsGroup('Treat:');
+  fix.register(program);
   run.register(program);
   const policies = program.command('policies').description('check, try out and publish policies');
   policiesValidate.register(policies);

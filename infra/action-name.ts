@@ -10,4 +10,8 @@ export type ActionName =
   | 'rollback'
   | 'scale-to-zero'
   | 'suspend-cronjob'
-  | 'remove-finalizers';
+  | 'remove-finalizers'
+  | 'apply-fix'
+  | 'resize-pod'
+  | 'rerun-job'
+  | 'quarantine-node';

@@ -5,7 +5,7 @@ import type { UndoFlags } from '../undo/undo.ts';
 export function register(parent: Command): void {
   const command = parent
     .command('undo')
-    .description('take back a rollback, a scaling to zero or a suspension, with your own access to the cluster')
+    .description('take back a change, such as a rollback, a fix or a quarantine, with your own access to the cluster')
     .argument('[id]', 'the incident')
     .option('--list', 'show every change that is still in force')
     .action(async (id: string | undefined, options: UndoFlags) => {

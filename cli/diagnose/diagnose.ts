@@ -1,22 +1,15 @@
 import { oneLine } from '../../shared/redaction/printable.ts';
 import { counted, note } from '../output/print.ts';
+import { terminal } from '../output/terminal.ts';
 import { type Chapter, chaptersOf } from './alike-findings.ts';
 import { parseNow, parseSources } from './arguments.ts';
 import type { DiagnoseOptions } from './flags.ts';
 import { renderMarkdown } from './markdown.ts';
 import type { Examined } from './survey.ts';
-import { renderText, type Terminal } from './text.ts';
+import { renderText } from './text.ts';
 
 /** Without the right to read logs, each troubled pod gives a note of its own. */
 const NOTES_SHOWN = 8;
-
-function terminal(): Terminal {
-  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  const { isTTY, columns } = process.stdout;
-  const wanted = FORCE_COLOR ? FORCE_COLOR !== '0' : isTTY && TERM !== 'dumb';
-  // In a pipe, a line stays whole for grep.
-  return { colour: !NO_COLOR && wanted, width: isTTY ? Math.min(Math.max(columns, 60), 120) : Infinity };
-}
 
 function render(format: DiagnoseOptions['output'], chapters: readonly Chapter[], now: number): string {
   if (format === 'json')

@@ -1,13 +1,9 @@
 import picocolors from 'picocolors';
 import { fullCause } from '../../shared/model/subcause.ts';
-import { describeRemedy, fixCommand } from '../../shared/notices/remedy-words.ts';
+import { describeRemedy, fixCommand, patchForManifest } from '../../shared/notices/remedy-words.ts';
 import { describeTrigger } from '../../shared/notices/workload-words.ts';
+import type { Terminal } from '../output/terminal.ts';
 import { type AlikeFindings, type Chapter, describeVictims, extentOf, namesOf } from './alike-findings.ts';
-
-export interface Terminal {
-  readonly colour: boolean;
-  readonly width: number;
-}
 
 const LABEL_WIDTH = 8;
 const VICTIMS_NAMED = 20;
@@ -31,7 +27,7 @@ export function renderText(chapters: readonly Chapter[], now: number, { colour, 
 
   const block = (group: AlikeFindings): string => {
     const [first] = group;
-    const [remedy, fix] = [describeRemedy(first), fixCommand(first)];
+    const [remedy, fix] = [describeRemedy(first), fixCommand(first) ?? patchForManifest(first)];
     const isMild = first.symptom === 'failed' || first.symptom === 'terminating' || first.impact === 'none';
     return [
       `${bold((isMild ? yellow : red)(fullCause(first)))}  ${bold(first.workload)}${first.namespace && ` in ${first.namespace}`}  ${dim(`(${extentOf(group, now)})`)}`,

@@ -30,7 +30,7 @@ async function stillInForce(recorded: readonly Recorded[], flags: ClusterFlags):
     const connection = await connect({ ...flags, env: process.env });
     const reader = (api = new KubernetesCluster(connection));
     const kept = await pLimit(READS_AT_ONCE).map(recorded, async (change) => {
-      const { is } = await reversalOf(reader, Date.now, change.attempt);
+      const { is } = await reversalOf(reader, Date.now, change.incident, change.attempt);
       if (is === 'possible') return [{ ...change, checked: true }];
       return is === 'not-found' && change.incident.cluster !== clusterNameOf(connection) ? [change] : [];
     });
@@ -62,6 +62,8 @@ export async function listChanges(table: Table, flags: ClusterFlags & { readonly
       ...attempt.change,
       at: attempt.startedAt,
       checked,
+      /** A fix that the workload's manifests lack. */
+      notInSource: attempt.fix ?? null,
     }),
   );
 
@@ -70,7 +72,7 @@ export async function listChanges(table: Table, flags: ClusterFlags & { readonly
   else {
     const rows = changes.map((change) => [
       ...[change.incident, change.cluster, change.namespace, change.description, age(change.at, Date.now())],
-      change.checked ? 'yes' : 'not checked',
+      (change.checked ? 'yes' : 'not checked') + (change.notInSource ? ', and not in its source' : ''),
     ]);
     print(formatTable([['INCIDENT', 'CLUSTER', 'NAMESPACE', 'CHANGE', 'AGE', 'IN FORCE'], ...rows]));
   }

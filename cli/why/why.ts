@@ -4,10 +4,9 @@ import { explain } from '../../shared/engine/preview/explain.ts';
 import { NO_STATE } from '../../shared/engine/preview/rehearse.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { incidentSummarySchema } from '../../shared/model/incident.ts';
-import { quoted } from '../../shared/model/input/wording.ts';
 import { kindAndName } from '../../shared/model/kubernetes/meta.ts';
 import { namesBackend, openBackend } from '../backend.ts';
-import { workloadNamed } from '../diagnose/arguments.ts';
+import { parseWorkload, readWorkload } from '../named-workload.ts';
 import type { ClusterFlags, StateOptions } from '../options.ts';
 import { note, print, printJson } from '../output/print.ts';
 import { settingsInForce, type SettingsSource } from './settings.ts';
@@ -33,20 +32,15 @@ function backendOrNone(flags: WhyFlags): Promise<SettingsSource> {
   });
 }
 
-/** `words` are `deploy/cart`, or `deploy cart`. */
 export async function why(words: readonly string[], flags: WhyFlags): Promise<void> {
-  const named = workloadNamed(words.join('/'));
-  if (!named)
-    throw new UserError(`${quoted(words.join(' '))} names no workload; write it like deploy/cart or pod/cart-0`);
+  const named = parseWorkload(words);
   const backend = await backendOrNone(flags);
   const connection = await connect({ ...flags, env: process.env });
   const { cluster, policies } = await settingsInForce(backend, connection, flags);
   const api = new KubernetesCluster(connection);
   try {
     const namespace = flags.namespace ?? connection.namespace ?? 'default';
-    const object = await api.get(named.kind, namespace, named.name);
-    if (!object)
-      throw new UserError(`there is no ${kindAndName(named)} in the namespace ${namespace}; name another with -n`);
+    const object = await readWorkload(api, named, namespace);
     const options = { cluster: { ...cluster, api }, table: backend.table, policies: () => policies, clock: Date.now };
     const explanation = await explain(options, object);
 

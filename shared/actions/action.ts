@@ -1,8 +1,9 @@
 // An action is pure: it says what to write, given the objects as they stand. The engine does the writing, and may
 // stop and be replaced between any two steps, so each step is worked out from the cluster and never from memory.
-import type { ActionTraits } from '../model/action-traits.ts';
+import type { ActionName, ActionTraits } from '../model/action-traits.ts';
 import type { Hold } from '../model/hold.ts';
 import type { Attempt, Incident } from '../model/incident.ts';
+import type { Job } from '../model/kubernetes/controller.ts';
 import type { KubeObject, ObjectRef } from '../model/kubernetes/meta.ts';
 import type { Pod } from '../model/kubernetes/pod.ts';
 import type { Step } from '../model/policy.ts';
@@ -13,13 +14,16 @@ export interface Situation {
   readonly patient: DuePatient;
   readonly view: WorkloadView;
   readonly step: Step;
+  readonly incident: Incident;
+  /** All of the workload's, as its pods can be of several revisions. */
+  readonly incidents: readonly Incident[];
   /** Hashes of the revisions that were seen with a settled pod. */
   readonly seenHealthy: ReadonlySet<string>;
   readonly now: number;
 }
 
 export type Plan = Pick<Attempt, 'target' | 'description'> &
-  Partial<Pick<Attempt, 'force' | 'finalizers' | 'related' | 'replacement' | 'generation' | 'change' | 'freed'>>;
+  Partial<Omit<Attempt, 'id' | 'policy' | 'action' | 'cause' | 'state' | 'startedAt'>>;
 
 export interface Moment {
   readonly attempt: Attempt;
@@ -30,6 +34,8 @@ export interface Moment {
   readonly live: (ref: ObjectRef) => KubeObject | undefined;
   /** For an action that reaches a Job: the pods that it has now, also those made since the decision. */
   readonly jobPods: readonly Pod[];
+  /** The Job that has the name in the attempt's `creates`, if there is one. */
+  readonly created?: Job;
   /** UIDs of the objects whose write was refused for a reason that the action can do without. */
   readonly passedOver: ReadonlySet<string>;
   readonly now: number;
@@ -40,6 +46,8 @@ export type Next =
       readonly writes: readonly Write[];
       /** The action is done once these are. */
       readonly last?: boolean;
+      /** The next step is left to a later pass. */
+      readonly thenWaits?: boolean;
       /** The action waits for the cluster after these, and counts that wait from when they are sent. */
       readonly restartsWait?: boolean;
       /** Whether the action goes on after a refusal with this message. */
@@ -62,6 +70,13 @@ export interface Aftermath {
   readonly now: number;
 }
 
+/** The same, for a change that is in force. */
+export interface Legacy extends Aftermath {
+  readonly incident: Incident;
+  /** No further step of its action is to come. */
+  readonly isLastTry: boolean;
+}
+
 export interface Verdict {
   readonly state: 'helped' | 'failed';
   readonly why: string;
@@ -81,8 +96,11 @@ export interface Undo {
   describe(attempt: Attempt): string;
   /** False once somebody has overtaken the change for good. */
   stands(attempt: Attempt, view: WorkloadView): boolean;
-  /** The write that reverses it, or why it cannot be. `replaced` is the revision that the change left, if it did. */
-  write(attempt: Attempt, view: WorkloadView, replaced: KubeObject | undefined): Write | string;
+  /**
+   * The write that reverses it, or why it cannot be; null where it takes no write. `replaced` is the revision that the
+   * change left, if it did.
+   */
+  write(attempt: Attempt, view: WorkloadView, replaced: KubeObject | undefined): Write | string | null;
 }
 
 export interface Behaviour {
@@ -100,6 +118,10 @@ export interface Behaviour {
   readonly judge: Judge;
   /** Null where it cannot be undone. Otherwise its plan must have a `change`. */
   readonly undo: Undo | null;
+  /** What a change in force calls for by itself, such as its own end. Each plan must have a `sequelTo`. */
+  sequels?(legacy: Legacy): Plan[];
+  /** For an action on a node: what is then done about each stuck pod, in the incident of the pod's own workload. */
+  readonly forEachPod?: ActionName;
 }
 
 export type Action = ActionTraits & Behaviour;

@@ -10,6 +10,10 @@ import { rollback } from './rollback.ts';
 import { scaleToZero } from './scale-to-zero.ts';
 import { suspendCronjob } from './suspend-cronjob.ts';
 import { removeFinalizers } from './remove-finalizers.ts';
+import { applyFix } from './apply-fix.ts';
+import { resizePod } from './resize-pod.ts';
+import { rerunJob } from './rerun-job.ts';
+import { quarantineNode } from './quarantine-node.ts';
 
 export const BEHAVIOURS: Readonly<Record<ActionName, Behaviour>> = {
   notify,
@@ -21,4 +25,8 @@ export const BEHAVIOURS: Readonly<Record<ActionName, Behaviour>> = {
   'scale-to-zero': scaleToZero,
   'suspend-cronjob': suspendCronjob,
   'remove-finalizers': removeFinalizers,
+  'apply-fix': applyFix,
+  'resize-pod': resizePod,
+  'rerun-job': rerunJob,
+  'quarantine-node': quarantineNode,
 };

@@ -8,6 +8,7 @@ export function changeNote({ attempt, incident }: Moment): { annotations: Record
     action: attempt.action,
     ...attempt.change,
     at: attempt.startedAt,
+    until: attempt.until,
     attempt: attempt.id,
     undo: `podmedic undo ${incident.id}`,
   };

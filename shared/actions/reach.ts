@@ -7,7 +7,7 @@ export function podsReached({ reach }: Action, patient: Member, { members }: Wor
   const isReached = ({ ref, owners: [owner] }: Member): boolean => {
     if (reach === 'pod') return ref.uid === patient.ref.uid;
     if (reach === 'job') return job !== undefined && owner?.ref.uid === job;
-    return reach !== 'nothing' && reach !== 'schedule';
+    return reach === 'rollout' || reach === 'every-pod';
   };
   return members.filter((member) => isLive(member) && isReached(member));
 }

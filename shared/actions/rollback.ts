@@ -2,18 +2,15 @@ import { describeBroughtBack, fieldsBroughtBack } from '../diagnosis/template-di
 import type { Attempt } from '../model/incident.ts';
 import type { Controller } from '../model/kubernetes/controller.ts';
 import { kindAndName, type KubeObject, refOf } from '../model/kubernetes/meta.ts';
-import { isReady, type Pod } from '../model/kubernetes/pod.ts';
 import { templateIn } from '../model/kubernetes/revision.ts';
 import { hasCaughtUp, podsWanted } from '../model/kubernetes/rollout.ts';
 import type { Write } from '../model/ports/cluster.ts';
 import { hasSettled } from '../model/settled.ts';
-import { isLive, isTroubled, type Member, type WorkloadView } from '../model/view.ts';
+import { isLive } from '../model/view.ts';
 import { type Behaviour, helped, notApplicable } from './action.ts';
 import { bearsChangeNote, changeNote, isAsDecided, NO_CHANGE_NOTE } from './change-note.ts';
-import { disownTarget } from './field-ownership.ts';
+import { clearStuckPods, podsStoppedTogether, refsToDelete } from './new-template.ts';
 import { canRollBack, healthyRevision } from './older-revision.ts';
-
-const MOST_PODS_DELETED = 100;
 
 /** Puts back, whole, the template that a ReplicaSet or ControllerRevision holds. */
 function restore(owner: KubeObject, revision: KubeObject | undefined, metadata: object): Write | undefined {
@@ -31,19 +28,6 @@ function restore(owner: KubeObject, revision: KubeObject | undefined, metadata: 
     resourceVersion: owner.metadata.resourceVersion,
   };
 }
-
-/**
- * A StatefulSet waits for its stuck pod to become Ready before it replaces it, even after a rollback. With `OnDelete`,
- * neither it nor a DaemonSet replaces any pod.
- */
-function podsToDelete({ top, members, currentRevision }: WorkloadView): Member[] {
-  const leavesThem = top?.kind === 'StatefulSet' || top?.spec?.updateStrategy?.type === 'OnDelete';
-  return members.filter((member) => leavesThem && member.revision === currentRevision && isTroubled(member));
-}
-
-/** A rolling update goes at the pace that the team has set for it. These go all at once. */
-const podsStoppedTogether = (view: WorkloadView): readonly Member[] =>
-  view.top?.spec?.strategy?.type === 'Recreate' ? view.members : podsToDelete(view);
 
 /** A DaemonSet's status names no revision, so there any later edit counts as the team's next release. */
 const isStillRolledBack = ({ kind, metadata, status }: Controller, { change, generation = 0 }: Attempt): boolean =>
@@ -67,14 +51,13 @@ export const rollback: Behaviour = {
     if (!top || !canRollBack(view) || !to || currentRevision === undefined) {
       return notApplicable(`${kindAndName(scope)} is not a Deployment, StatefulSet or DaemonSet with a history`);
     }
-    const stuck = podsToDelete(view);
     const broughtBack = describeBroughtBack(fieldsBroughtBack(top.spec?.template, to.template));
     return {
       target: refOf(top),
       description: `roll ${kindAndName(scope)} back to revision ${to.number}${broughtBack}`,
       generation: top.metadata.generation,
       change: { field: 'revision', from: currentRevision, to: to.hash },
-      related: [to.ref, ...stuck.slice(0, MOST_PODS_DELETED).map(({ ref }) => ref)],
+      related: [to.ref, ...refsToDelete(view)],
     };
   },
 
@@ -82,21 +65,13 @@ export const rollback: Behaviour = {
 
   next(moment, begun) {
     const { attempt, live } = moment;
-    const [revision, ...pods] = attempt.related.map(live);
+    const [revision] = attempt.related.map(live);
     const owner: Controller | undefined = live(attempt.target);
     if (!begun) {
       const write = owner && isAsDecided(moment) ? restore(owner, revision, changeNote(moment)) : undefined;
       return write ? { writes: [write] } : 'abandon';
     }
-    // A pod that has turned Ready is not stuck any more.
-    const stuck = (pods as (Pod | undefined)[]).flatMap((pod) =>
-      pod && pod.metadata.deletionTimestamp === undefined && !isReady(pod) ? [pod] : [],
-    );
-    if (!owner || stuck.length === 0) return disownTarget(moment);
-    // Until its controller has seen the rollback, it would make the pod again from the bad template.
-    if (!hasCaughtUp(owner)) return 'wait';
-    if (!isStillRolledBack(owner, attempt)) return disownTarget(moment);
-    return { writes: stuck.map((pod) => ({ verb: 'delete', target: refOf(pod), force: false })) };
+    return clearStuckPods(moment, (now) => isStillRolledBack(now, attempt));
   },
 
   takeBack: () => [],

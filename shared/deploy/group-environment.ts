@@ -18,6 +18,18 @@ export interface GroupSettings {
   readonly retentionDays: number;
 }
 
+/** Lambda allows 4 KB for all of a function's variables, so a cluster is one line of words. */
+const packed = ({ name, namespace, maxMode, actions }: ClusterSettings): string =>
+  [name, namespace, maxMode, ...actions].join(' ');
+
+const packedSchema = z
+  .string()
+  .transform((line): unknown => {
+    const [name, namespace, maxMode, ...actions] = line.split(' ');
+    return { name, namespace, maxMode, actions };
+  })
+  .pipe(clusterSettingsSchema);
+
 export function groupEnvironment(settings: GroupSettings): Record<string, string> {
   return {
     PODMEDIC_NAME: settings.name,
@@ -25,7 +37,7 @@ export function groupEnvironment(settings: GroupSettings): Record<string, string
     PODMEDIC_BUCKET: settings.bucketName,
     PODMEDIC_EVENT_BUS: settings.eventBusName,
     PODMEDIC_QUEUE_URL: settings.queueUrl,
-    PODMEDIC_CLUSTERS: JSON.stringify(settings.clusters),
+    PODMEDIC_CLUSTERS: JSON.stringify(settings.clusters.map(packed)),
     PODMEDIC_SWEEP_SECONDS: String(settings.sweepSeconds),
     PODMEDIC_RETENTION_DAYS: String(settings.retentionDays),
   };
@@ -37,7 +49,7 @@ const groupEnvironmentSchema = z.object({
   PODMEDIC_BUCKET: z.string().min(1),
   PODMEDIC_EVENT_BUS: z.string().min(1),
   PODMEDIC_QUEUE_URL: z.string().min(1),
-  PODMEDIC_CLUSTERS: jsonText.pipe(z.array(clusterSettingsSchema).min(1)),
+  PODMEDIC_CLUSTERS: jsonText.pipe(z.array(packedSchema).min(1)),
   PODMEDIC_SWEEP_SECONDS: z.coerce.number().positive(),
   PODMEDIC_RETENTION_DAYS: z.coerce.number().positive(),
 });

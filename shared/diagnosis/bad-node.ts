@@ -2,6 +2,7 @@
 import type { Cause, Diagnosis } from '../model/diagnosis.ts';
 import { ownerOf } from '../model/kubernetes/meta.ts';
 import { isActive, isReady, type Pod } from '../model/kubernetes/pod.ts';
+import { isQuarantined } from '../model/quarantine.ts';
 import { MINUTE } from '../model/time.ts';
 import { registryOf } from './blame.ts';
 import { containersOf, timeOf } from './containers.ts';
@@ -51,6 +52,14 @@ function showsItsNodeWell(other: Pod, pod: Pod, { cause, since }: Diagnosis): bo
   return isFresh || cause !== 'volume-unavailable';
 }
 
+const blaming = (node: string, shown: string, todo: string): Refinement => ({
+  subcause: 'bad-node',
+  blame: { kind: 'Node', namespace: null, name: node, field: null },
+  evidence: [line('node', shown)],
+  advice: `The fault is that of the node ${node}. ${todo}, so that its replacement goes elsewhere. Then have the node replaced.`,
+  step: 'node',
+});
+
 export async function badNode(
   pod: Pod,
   diagnosis: Diagnosis,
@@ -67,6 +76,11 @@ export async function badNode(
     around,
     now,
   );
+  // As its pods leave, too few are left to show again what has been shown.
+  const named = (await around.list('Node', { fieldSelector: `metadata.name=${node}` })) ?? [];
+  if (isQuarantined(named.find(({ metadata }) => metadata.name === node))) {
+    return blaming(node, `${node} is in quarantine, for pods that failed on it`, 'Delete this pod');
+  }
   if (victims.length === 0) return undefined;
 
   const namespaces = new Set([namespace, ...victims.map(({ metadata }) => metadata.namespace)]);
@@ -82,16 +96,6 @@ export async function badNode(
     ({ status }) => failing.length === 0 || (timeOf(status?.startTime) ?? 0) >= diagnosis.since,
   );
   if (!witness) return undefined;
-  return {
-    subcause: 'bad-node',
-    blame: { kind: 'Node', namespace: null, name: node, field: null },
-    evidence: [
-      line(
-        'node',
-        `Pods of ${victims.length + 1} workloads fail on ${node}, while ${witness.spec?.nodeName ?? ''} runs its pods well`,
-      ),
-    ],
-    advice: `The fault is that of the node ${node}. Cordon it and delete this pod, so that its replacement goes elsewhere. Then have the node replaced.`,
-    step: 'node',
-  };
+  const shown = `Pods of ${victims.length + 1} workloads fail on ${node}, while ${witness.spec?.nodeName ?? ''} runs its pods well`;
+  return blaming(node, shown, 'Cordon it and delete this pod');
 }

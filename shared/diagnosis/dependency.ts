@@ -120,7 +120,11 @@ function noSuchService(name: string, namespace: string, others: readonly Service
 }
 
 /** `db.shop` is the Service db of the namespace shop, or a pod of the Service shop, or a domain. */
-async function serviceBehind(host: string, namespace: string, around: Surroundings): Promise<Service | undefined> {
+export async function serviceBehind(
+  host: string,
+  namespace: string,
+  around: Surroundings,
+): Promise<Service | undefined> {
   const among = async (within: string, isIt: (service: Service) => boolean): Promise<Service | undefined> =>
     (await around.list('Service', { namespace: within }))?.find(isIt);
   const named = (name: string, within: string): Promise<Service | undefined> =>

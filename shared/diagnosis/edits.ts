@@ -2,39 +2,52 @@
 // or a credential.
 import { listed } from '../model/input/wording.ts';
 import type { Pod, Probe } from '../model/kubernetes/pod.ts';
-import { formatQuantity } from '../model/kubernetes/quantity.ts';
-import type { SpecEdit } from '../model/remedy.ts';
+import { formatQuantity, parseQuantity } from '../model/kubernetes/quantity.ts';
+import type { Sizing, SpecEdit } from '../model/remedy.ts';
 import { formatDuration, SECOND } from '../model/time.ts';
 import { redactText } from '../redaction/text.ts';
 import type { PodContainer } from './containers.ts';
 import { MEBIBYTE, memoryLimitOf } from './memory.ts';
-import { handlerOf, PROBE_KINDS, portOf } from './probe-spec.ts';
+import { handlerOf, portOf, PROBE_KINDS } from './probe-spec.ts';
 
 /** The container runtime needs most of this for itself. */
 const LEAST_MEMORY = 16 * MEBIBYTE;
 const LEAST_STARTUP_SECONDS = 300;
 
-const within = ({ role, name }: PodContainer, fields: object): SpecEdit['spec'] => ({
-  [role === 'main' ? 'containers' : 'initContainers']: [{ name, ...fields }],
+const listHolding = ({ role }: PodContainer): Sizing['list'] => (role === 'main' ? 'containers' : 'initContainers');
+
+const within = (container: PodContainer, fields: object): SpecEdit['spec'] => ({
+  [listHolding(container)]: [{ name: container.name, ...fields }],
 });
 
 /** A limit with no unit, or with `m`, was meant in Mi. */
 export const mebibytesMeant = (written: string): string | undefined =>
   /^\d{1,6}m?$/.test(written) && parseInt(written) > 0 ? `${parseInt(written)}Mi` : undefined;
 
+export function memoryEdit(container: string, sizing: Sizing): SpecEdit {
+  const { list, from, to, withRequest } = sizing;
+  const memory = formatQuantity(to, 'memory');
+  const resources = { limits: { memory }, ...(withRequest && { requests: { memory } }) };
+  return {
+    name: 'memory',
+    summary: `Raise the memory limit of ${list === 'pod' ? 'the pod' : container} from ${from} to ${memory}.`,
+    container,
+    sizing,
+    spec: list === 'pod' ? { resources } : { [list]: [{ name: container, resources }] },
+  };
+}
+
 export function moreMemory(pod: Pod, container: PodContainer): SpecEdit | undefined {
   const { written, bytes, isShared } = memoryLimitOf(pod, container);
   if (written === undefined || bytes === Infinity) return undefined;
   const doubled = Math.ceil(Math.max(2 * bytes, LEAST_MEMORY) / MEBIBYTE) * MEBIBYTE;
-  const memory = mebibytesMeant(written) ?? formatQuantity(doubled, 'memory');
-  // A Guaranteed pod stays so only if its request follows its limit.
-  const resources = { limits: { memory }, ...(pod.status?.qosClass === 'Guaranteed' && { requests: { memory } }) };
-  return {
-    name: 'memory',
-    summary: `Raise the memory limit of ${isShared ? 'the pod' : container.name} from ${written} to ${memory}.`,
-    container: container.name,
-    spec: isShared ? { resources } : within(container, { resources }),
-  };
+  return memoryEdit(container.name, {
+    list: isShared ? 'pod' : listHolding(container),
+    from: written,
+    to: parseQuantity(mebibytesMeant(written)) ?? doubled,
+    // A Guaranteed pod stays so only if its request follows its limit.
+    withRequest: pod.status?.qosClass === 'Guaranteed',
+  });
 }
 
 /** A startup probe holds the liveness probe off until it has passed, and asks the same. */
@@ -52,7 +65,7 @@ export function moreTimeToStart(container: PodContainer): SpecEdit | undefined {
       ? portCheck(container, probe)
       : handler && { [handler]: probe[handler] };
   if (!startupProbe && !asks) return undefined;
-  const added = startupProbe ? {} : { ...asks, periodSeconds: period, timeoutSeconds };
+  const added = startupProbe ? {} : { ...asks, periodSeconds: period, ...(timeoutSeconds && { timeoutSeconds }) };
   return {
     name: 'startup-time',
     summary: `Give ${container.name} ${formatDuration(seconds * SECOND)} to start, with a ${startupProbe ? 'longer ' : ''}startupProbe.`,

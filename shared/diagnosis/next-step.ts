@@ -13,7 +13,7 @@ export interface Target {
 
 const inQuotes = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-function quote(word: string): string {
+export function quote(word: string): string {
   // No real name starts with a dash or holds a space or control character; kubectl would read the first as a flag.
   const plain = word.slice(0, 253).replace(/^-|[^!-~]/g, '_');
   return /^[\w.:/=@-]+$/.test(plain) ? plain : inQuotes(plain);
@@ -54,12 +54,10 @@ export type NextStep = keyof typeof NEXT_STEPS;
 
 /** So that a command which is pasted hours later, into another shell, goes to the cluster that it is about. */
 export const inContext = (command: string, context: string | undefined): string =>
-  context === undefined
-    ? command
-    : command.replace(/^kubectl /, () => `kubectl --context ${inQuotesIfNeeded(context)} `);
+  context === undefined ? command : command.replace(/^kubectl /, () => `kubectl --context ${quoteText(context)} `);
 
-/** Unlike a name in a cluster, a context's may hold spaces. */
-const inQuotesIfNeeded = (context: string): string => (/^\w[ -~]* /.test(context) ? inQuotes(context) : quote(context));
+/** Unlike a name in a cluster, a context or a path may hold spaces. */
+export const quoteText = (text: string): string => (/^[\w./][ -~]* /.test(text) ? inQuotes(text) : quote(text));
 
 /** A patch is JSON, in which only text from the cluster can be other than ASCII. */
 export function patchCommand(target: Target, patch: unknown): string {

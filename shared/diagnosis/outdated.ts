@@ -1,13 +1,14 @@
 // A pod that its controller will leave as it is, although the template has changed since.
 import type { Diagnosis, Relatives } from '../model/diagnosis.ts';
-import { type Controller, templateOf } from '../model/kubernetes/controller.ts';
+import type { Controller } from '../model/kubernetes/controller.ts';
 import { builtInKind } from '../model/kubernetes/kinds.ts';
 import { isChildOf } from '../model/kubernetes/meta.ts';
-import { type Container, isActive, type Pod, podSchema } from '../model/kubernetes/pod.ts';
+import { type Container, isActive, type Pod } from '../model/kubernetes/pod.ts';
 import { revisionLabelOf } from '../model/kubernetes/revision.ts';
 import { hasCaughtUp } from '../model/kubernetes/rollout.ts';
 import { ordinalOf } from '../model/kubernetes/stateful-set.ts';
 import type { Refinement } from './rule.ts';
+import { podOfTemplate } from './template-fix.ts';
 import { podTroubles } from './trouble.ts';
 
 /** Webhooks add variables and rewrite registries, so only what they leave alone is compared. */
@@ -24,7 +25,7 @@ function isMadeFrom(made: Container | undefined, { image, command, args, env = [
 function isOfOlderTemplate(pod: Pod, owner: Controller): boolean {
   const [current, own] = [owner.status?.updateRevision, revisionLabelOf(pod)];
   if (current !== undefined && own !== undefined) return own !== current;
-  const { spec } = podSchema.parse({ metadata: pod.metadata, spec: templateOf(owner)?.spec });
+  const { spec } = podOfTemplate(owner) ?? {};
   const made = pod.spec?.containers ?? [];
   return (spec?.containers ?? []).some(
     (wanted) =>

@@ -1,10 +1,8 @@
 // From a diagnosis of one object to the exact fault and its remedy, by what lies around that object.
 import { type Diagnosis, type Observation, podObserved, type Relatives } from '../model/diagnosis.ts';
-import { templateOf } from '../model/kubernetes/controller.ts';
-import { type Pod, podSchema } from '../model/kubernetes/pod.ts';
+import type { Pod } from '../model/kubernetes/pod.ts';
 import type { Fix } from '../model/remedy.ts';
 import { secretValuesOf } from '../redaction/object.ts';
-import { safeLine } from '../redaction/text.ts';
 import { badNode } from './bad-node.ts';
 import { schedulersWord } from './causes/scheduling.ts';
 import { amend, targetOf } from './conclude.ts';
@@ -19,6 +17,7 @@ import { mayBeTheRelease, remedyOf } from './remedy.ts';
 import type { Refinement } from './rule.ts';
 import type { Surroundings } from './surroundings.ts';
 import { fieldsChanged } from './template-diff.ts';
+import { fitToTemplate, fixFor } from './template-fix.ts';
 
 export interface Setting {
   readonly around: Surroundings;
@@ -50,20 +49,9 @@ async function lookBeyond(
   return badNode(pod, diagnosis, around, now);
 }
 
-/** A webhook's container is in the pod and not in the template, where a patch would add it without an image. */
-function isInTemplate(name: string, pod: Pod | undefined, { top }: Relatives): boolean {
-  const template = top && templateOf(top);
-  if (!template || !pod) return true;
-  const { spec } = podSchema.parse({ metadata: pod.metadata, spec: template.spec });
-  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].some((container) => container.name === name);
-}
-
 function fixOf({ edit }: Diagnosis, pod: Pod | undefined, { kind, relatives }: Setting): Fix | undefined {
-  if (!edit || kind === undefined || kind === 'Node' || !isInTemplate(edit.container, pod, relatives)) return undefined;
-  const ofPod = { spec: edit.spec };
-  const ofController = { spec: { template: ofPod } };
-  const patch = kind === 'Pod' ? ofPod : kind === 'CronJob' ? { spec: { jobTemplate: ofController } } : ofController;
-  return { name: edit.name, summary: safeLine(edit.summary, 400), patch };
+  const fitted = edit && fitToTemplate(edit, pod, relatives.top);
+  return fitted && kind !== undefined && kind !== 'Node' ? fixFor(kind, fitted) : undefined;
 }
 
 /** An older pod can go on serving, on connections that it made before its database went away. */

@@ -1,6 +1,6 @@
 // When a CronJob should have started its runs.
 import { Cron } from 'croner';
-import type { Controller } from '../model/kubernetes/controller.ts';
+import { activeRunsOf, type Controller } from '../model/kubernetes/controller.ts';
 import { lastEditOf } from '../model/kubernetes/managed-fields.ts';
 import { HOUR, MINUTE, SECOND } from '../model/time.ts';
 import { latest, timeOf } from './containers.ts';
@@ -52,5 +52,5 @@ export function missedRunsOf(cronJob: Controller): MissedRuns | undefined {
 }
 
 /** Whether it starts no run, because one is still going. */
-export const waitsForItsRun = ({ spec, status }: Controller): boolean =>
-  spec?.concurrencyPolicy === 'Forbid' && Boolean(status?.active);
+export const waitsForItsRun = (cronJob: Controller): boolean =>
+  cronJob.spec?.concurrencyPolicy === 'Forbid' && activeRunsOf(cronJob).length > 0;

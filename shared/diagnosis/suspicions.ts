@@ -1,4 +1,5 @@
 // Signs of the opt-in symptoms, by status alone. Each gives reason to look: only a diagnosis says whether it is trouble.
+import { ANNOTATIONS } from '../model/annotations.ts';
 import type { Symptom, Trouble } from '../model/diagnosis.ts';
 import { type Controller, type Job, jobResult, otherManagerOf } from '../model/kubernetes/controller.ts';
 import { builtInKind } from '../model/kubernetes/kinds.ts';
@@ -75,7 +76,9 @@ export function jobSuspicions(job: Job, now: number, { overdueAfter = Infinity }
   const { metadata, spec, status } = job;
   if (isKept(job) || metadata.deletionTimestamp !== undefined) return [];
   const failedAt = timeOf(failureOf(job)?.lastTransitionTime);
-  if (failedAt !== undefined) return now - failedAt < FAILURE_MATTERS_FOR ? [sign('job-failed', failedAt)] : [];
+  const isRunAgain = metadata.annotations?.[ANNOTATIONS.rerun] !== undefined;
+  if (failedAt !== undefined)
+    return now - failedAt < FAILURE_MATTERS_FOR && !isRunAgain ? [sign('job-failed', failedAt)] : [];
 
   const since = timeOf(status?.startTime);
   if (since === undefined || jobResult(job) || !status?.active || spec?.suspend || otherManagerOf(job)) return [];

@@ -2,6 +2,7 @@ import { UnavailableError } from '../model/errors.ts';
 import type { Hint } from '../model/hint.ts';
 import type { Lead } from '../model/incident.ts';
 import type { Notice } from '../model/notice.ts';
+import { isNodeScope } from '../model/quarantine.ts';
 import { workloads } from '../model/records.ts';
 import { SECOND } from '../model/time.ts';
 import { isDue } from '../model/view.ts';
@@ -87,7 +88,10 @@ export class Engine {
     for (const [id, { group }] of new Map(
       referrals.map((referral) => [workloadId(cluster.name, referral.group), referral]),
     )) {
-      const isUrgent = referrals.some((referral) => referral.group.uid === group.uid && isDue(referral.patient));
+      // Each of a Node's passes reads all its stuck workloads, so once it is being watched, it keeps its own pace.
+      const isUrgent =
+        referrals.some((referral) => referral.group.uid === group.uid && isDue(referral.patient)) &&
+        !isNodeScope(group);
       const wakeAt = (await workloads.get(this.options.table, id))?.wakeAt ?? Infinity;
       if (isUrgent || wakeAt > this.options.clock() + 60 * SECOND) notices.push(...(await this.pass(group)).notices);
     }

@@ -51,14 +51,19 @@ export async function runPass(
   // 4. Save the evidence. A step whose evidence cannot be saved is dropped.
   const treatments = await saveEvidence(options, round, decided.cases, decided.decisions);
   state.workload.unfinished = undefined;
-  if (treatments.length + resumable.length === 0) return { round, isComplete: await committer.release([]) };
+  const unprompted = [...resumable, ...decided.sequels];
+  if (treatments.length + unprompted.length === 0) return { round, isComplete: await committer.release([]) };
 
   // 5. Claim the steps, so that no other worker takes them.
   const claimed = await claim(options, round, treatments, { workerId: id, committer });
   if (!claimed) return { round, isComplete: false };
 
   // 6. Act, after one more look at the cluster.
-  const results = await performAll(options, [...resumable, ...withRecheck(treatments, round, rounds)], claimed.writeBy);
+  const results = await performAll(
+    options,
+    [...unprompted, ...withRecheck(treatments, round, rounds)],
+    claimed.writeBy,
+  );
 
   // 7. Record what happened. While a write may still be on its way, the lease runs its course.
   recordProgress(round, results);

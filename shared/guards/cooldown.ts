@@ -6,7 +6,7 @@ export const cooldown: Guard = ({ action, incident, patient, now }) => {
   if (action.kind === 'contain') return undefined;
   const { cooldown: length } = patient.policy.limits;
   const failures = incident.attempts.flatMap(({ action: name, state, endedAt = '' }) =>
-    state === 'failed' && ['remove', 'change'].includes(actions[name].kind) && endedAt > (incident.retriedAt ?? '')
+    state === 'failed' && !['contain', 'tell'].includes(actions[name].kind) && endedAt > (incident.retriedAt ?? '')
       ? [Date.parse(endedAt)]
       : [],
   );

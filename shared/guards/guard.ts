@@ -2,7 +2,6 @@ import type { Action, Situation } from '../actions/action.ts';
 import type { ActionName } from '../model/action-traits.ts';
 import type { Budget } from '../model/budget.ts';
 import type { Hold } from '../model/hold.ts';
-import type { Incident } from '../model/incident.ts';
 import type { Pause } from '../model/pause.ts';
 import type { Mode, PolicySet } from '../model/policy.ts';
 import type { Workload } from '../model/workload.ts';
@@ -35,9 +34,6 @@ export interface GuardInput extends Situation {
   readonly cluster: ClusterBounds;
   readonly limits: PolicySet['limits'];
   readonly gates: Gates;
-  readonly incident: Incident;
-  /** All of the workload's, as its pods can be of several revisions. */
-  readonly incidents: readonly Incident[];
   readonly workload: Workload;
 }
 

@@ -7,12 +7,17 @@ import type { Guard, GuardInput } from './guard.ts';
 import { irreversible } from './irreversible.ts';
 import { jobMakingProgress } from './job-making-progress.ts';
 import { laterRunSucceeded, newerRevision } from './moved-on.ts';
+import { noRoom } from './no-room.ts';
+import { notCleared } from './not-cleared.ts';
 import { cannotRead, invalidAnnotation, optedOut, siblingOptedOut } from './opted-out.ts';
 import { budget } from './over-budget.ts';
 import { paused } from './paused.ts';
 import { inOrder, oneAtATime, peerDown, withinDisruptionBudget } from './peers.ts';
 import { actionNotEnabled } from './permission.ts';
 import { barePod, jobPod, readyPod } from './pod-removal.ts';
+import { reverted } from './reverted.ts';
+import { runActive } from './run-active.ts';
+import { awaitingQuarantine, lastNode, nodeLimit, nodeOptedOut } from './safe-quarantine.ts';
 import { alreadyRolledBack, noHealthyRevision, revisionWasHealthy, rollout } from './safe-rollback.ts';
 import { stateful } from './stateful.ts';
 import { beingDebugged, stillWorking } from './still-working.ts';
@@ -20,6 +25,7 @@ import { outageWait, storm } from './storm.ts';
 import { systemNamespace } from './system-namespace.ts';
 import { undeclared } from './undeclared.ts';
 import { undone } from './undone.ts';
+import { verticalAutoscaler } from './vertical-autoscaler.ts';
 import { waitsOnPurpose } from './waits-on-purpose.ts';
 import { outsideWindow } from './window.ts';
 
@@ -28,6 +34,7 @@ export const GUARDS: readonly Guard[] = [
   optedOut,
   undeclared,
   siblingOptedOut,
+  nodeOptedOut,
   paused,
   invalidAnnotation,
   cannotRead,
@@ -42,7 +49,10 @@ export const GUARDS: readonly Guard[] = [
   jobPod,
   stateful,
   gitops,
+  reverted,
+  verticalAutoscaler,
   laterRunSucceeded,
+  runActive,
   rollout,
   newerRevision,
   alreadyRolledBack,
@@ -54,6 +64,11 @@ export const GUARDS: readonly Guard[] = [
   oneAtATime,
   peerDown,
   withinDisruptionBudget,
+  noRoom,
+  nodeLimit,
+  lastNode,
+  awaitingQuarantine,
+  notCleared,
   storm,
   outsideWindow,
   outageWait,
@@ -74,6 +89,7 @@ export const GUARDS_OF_THE_CLUSTER: readonly Guard[] = [
   beingDebugged,
   gitops,
   laterRunSucceeded,
+  runActive,
   jobMakingProgress,
   stillWorking,
   inOrder,

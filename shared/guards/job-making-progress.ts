@@ -36,7 +36,7 @@ function makesProgress(member: Member, input: GuardInput): boolean {
 
 export const jobMakingProgress: Guard = (input) => {
   const { action, patient, view } = input;
-  const job = action.reach === 'job' ? jobOf(patient) : undefined;
+  const job = action.reach === 'job' && action.kind === 'contain' ? jobOf(patient) : undefined;
   if (!job) return undefined;
   const others = view.members.filter(
     ({ ref, owners }) => owners[0]?.ref.uid === job.metadata.uid && ref.uid !== patient.ref.uid,

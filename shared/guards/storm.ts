@@ -1,6 +1,6 @@
 import { suggestsOutage } from '../model/diagnosis.ts';
 import { MINUTE } from '../model/time.ts';
-import type { Guard } from './guard.ts';
+import type { Guard, GuardInput } from './guard.ts';
 
 const STORM_SPAN = 10 * MINUTE;
 const OUTAGE_WAIT = MINUTE;
@@ -15,19 +15,24 @@ export function stormSize(onsets: readonly number[], threshold: number): number 
   return crowded ? sorted.length : undefined;
 }
 
-export const storm: Guard = ({ patient, gates, limits }) =>
-  gates.storm !== undefined && suggestsOutage(patient.diagnosis)
+/** These steps have shown for themselves that the outage is over, or is one node's. */
+const mayMeetOutage = ({ patient, step, action }: GuardInput): boolean =>
+  suggestsOutage(patient.diagnosis) && action.kind !== 'isolate' && (step.waitUntil ?? step.partOf) === undefined;
+
+export const storm: Guard = (input) =>
+  input.gates.storm !== undefined && mayMeetOutage(input)
     ? {
         code: 'storm',
-        reason: `more than ${limits.stormThreshold} workloads got stuck together, so something that they share is down`,
+        reason: `more than ${input.limits.stormThreshold} workloads got stuck together, so something that they share is down`,
       }
     : undefined;
 
 /** Counted from when podmedic saw it, so that starting up in the middle of an outage is no way round. */
-export const outageWait: Guard = ({ patient, gates, step, now }) => {
+export const outageWait: Guard = (input) => {
+  const { patient, gates, step, now } = input;
   const { cause } = patient.diagnosis;
   const until = (gates.outageSeenAt ?? now) + OUTAGE_WAIT;
-  return suggestsOutage(patient.diagnosis) && !step.allow.includes('storm') && until > now
+  return mayMeetOutage(input) && !step.allow.includes('storm') && until > now
     ? { code: 'outage-wait', reason: `${cause} may be an outage; waiting a minute to see if others have it`, until }
     : undefined;
 };

@@ -2,21 +2,22 @@
 // What each action writes, and how it is judged and undone, is in shared/actions/NAME.ts.
 import { type Grant, may } from './kubernetes/grant.ts';
 
-export const ACTION_KINDS = ['remove', 'contain', 'change', 'tell'] as const;
-export const REACHES = ['nothing', 'pod', 'job', 'rollout', 'every-pod', 'schedule'] as const;
-export type StepOption = 'force' | 'canary' | 'finalizers';
+export const ACTION_KINDS = ['remove', 'contain', 'change', 'resize', 'rerun', 'isolate', 'tell'] as const;
+export const REACHES = ['nothing', 'pod', 'job', 'rollout', 'every-pod', 'schedule', 'node'] as const;
+export type StepOption = 'force' | 'canary' | 'finalizers' | 'fixes' | 'maxMemory' | 'maxNodes' | 'lasts';
 
 export interface ActionTraits {
   /** Its row in docs/actions.md. */
   readonly summary: string;
   /**
    * `remove` takes one pod away. `contain` fails one Job or pod and keeps it. `change` edits the top owner.
-   * `tell` writes nothing.
+   * `resize` changes one pod in place. `rerun` starts failed work again. `isolate` keeps pods off a node. `tell`
+   * writes nothing.
    */
   readonly kind: (typeof ACTION_KINDS)[number];
   /**
    * The pods that it bears on: none; the patient; those of the patient's Job; all of the workload's, either replaced
-   * by a `rollout` or stopped outright; or a CronJob's runs to come.
+   * by a `rollout` or stopped outright; a CronJob's runs to come; or those that a node would be given.
    */
   readonly reach: (typeof REACHES)[number];
   /** Whether Argo CD or Flux would put back what it changes. */
@@ -25,7 +26,7 @@ export interface ActionTraits {
   readonly restoresRevision: boolean;
   /** What it needs beyond the reads of a diagnosis. Adding a write here widens the role of everybody who upgrades. */
   readonly rights: readonly Grant[];
-  /** The keys that its step may have, beside `attempts` and `allow`. */
+  /** The keys that its step may have, beside `attempts`, `allow` and `waitUntil`. */
   readonly options: readonly StepOption[];
   /** Kinds to which it never applies. A policy that matches only these gets a warning. */
   readonly neverFor: readonly string[];
@@ -33,6 +34,10 @@ export interface ActionTraits {
 
 const READ_BUDGETS = may('list', 'policy', 'poddisruptionbudgets');
 const FAIL_PODS = may('patch', '', 'pods', 'pods/status');
+const READ_MEMORY_BOUNDS = [
+  ...may('list', '', 'limitranges'),
+  ...may('list', 'autoscaling.k8s.io', 'verticalpodautoscalers'),
+];
 const SERVICES = ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'ReplicationController'];
 
 const TABLE = {
@@ -136,6 +141,57 @@ const TABLE = {
     rights: may('patch', '', 'pods'),
     options: ['canary', 'finalizers'],
     neverFor: [],
+  },
+  'apply-fix': {
+    summary: "Patches a Deployment, StatefulSet, DaemonSet or CronJob with the finding's [fix](cures.md#apply-fix)",
+    kind: 'change',
+    reach: 'rollout',
+    isRevertedByGitOps: true,
+    restoresRevision: false,
+    rights: [
+      ...may('patch', 'apps', 'deployments', 'statefulsets', 'daemonsets'),
+      ...may('patch', 'batch', 'cronjobs'),
+      ...may('delete', '', 'pods'),
+      ...READ_MEMORY_BOUNDS,
+    ],
+    options: ['fixes', 'maxMemory'],
+    neverFor: ['ReplicationController'],
+  },
+  'resize-pod': {
+    summary: "Raises a pod's memory [in place](cures.md#resize-pod), and leaves its template alone",
+    kind: 'resize',
+    reach: 'pod',
+    isRevertedByGitOps: false,
+    restoresRevision: false,
+    rights: [...may('patch', '', 'pods/resize'), ...READ_MEMORY_BOUNDS],
+    options: ['maxMemory'],
+    neverFor: [],
+  },
+  'rerun-job': {
+    summary: '[Runs a failed Job again](cures.md#rerun-job) under a new name, with a fix if the step lists one',
+    kind: 'rerun',
+    reach: 'job',
+    isRevertedByGitOps: false,
+    restoresRevision: false,
+    // A CronJob's `concurrencyPolicy` counts only the runs that its status lists.
+    rights: [
+      ...may('create', 'batch', 'jobs'),
+      ...may('patch', 'batch', 'jobs', 'cronjobs/status'),
+      ...READ_MEMORY_BOUNDS,
+    ],
+    options: ['fixes', 'maxMemory'],
+    neverFor: SERVICES,
+  },
+  'quarantine-node': {
+    summary:
+      '[Taints a bad node](cures.md#quarantine-node) for a time, and then replaces the pods that are stuck on it',
+    kind: 'isolate',
+    reach: 'node',
+    isRevertedByGitOps: false,
+    restoresRevision: false,
+    rights: [...may('patch', '', 'nodes'), ...may('delete', '', 'pods'), ...READ_BUDGETS],
+    options: ['canary', 'maxNodes', 'lasts'],
+    neverFor: ['DaemonSet'],
   },
 } as const satisfies Record<string, ActionTraits>;
 

@@ -6,6 +6,10 @@ export const ANNOTATIONS = {
   notify: 'podmedic/notify',
   /** Written on the Jobs and pods that podmedic fails and keeps. Such an object is never new trouble. */
   evidence: 'podmedic/evidence',
-  /** Written on what podmedic rolls back, scales or suspends. */
+  /** Written on what podmedic changes in a way that `undo` can take back. */
   changed: 'podmedic/changed',
+  /** Written on a failed Job: the name of the Job that runs its work again, and that speaks for it from then on. */
+  rerun: 'podmedic/rerun',
+  /** Written on that Job. See rerun.ts. */
+  rerunOf: 'podmedic/rerun-of',
 } as const;

@@ -13,7 +13,12 @@ const entrySchema = z.object({
 });
 type Entry = z.infer<typeof entrySchema>;
 
-export const budgetSchema = z.object({ version: z.literal(1), spent: z.array(entrySchema) });
+export const budgetSchema = z.object({
+  version: z.literal(1),
+  spent: z.array(entrySchema),
+  /** The last claim on a Node. Until its taint has landed, this is all that another Node's pass can see of it. */
+  lastNode: z.object({ uid: z.string(), at: z.number() }).optional(),
+});
 export type Budget = z.infer<typeof budgetSchema>;
 
 export const UNSPENT: Budget = { version: 1, spent: [] };

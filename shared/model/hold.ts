@@ -10,6 +10,8 @@ export const HOLD_CODES = [
   'rollout-under-way', 'already-rolled-back', 'undone', 'evidence-failed', 'disruption-budget', 'refused',
   'still-working', 'being-debugged', 'waits-on-purpose', 'later-run-succeeded', 'one-at-a-time', 'peer-down',
   'irreversible',
+  'not-cleared', 'at-maximum', 'vertical-autoscaler', 'no-room', 'reverted', 'run-active', 'node-limit', 'last-node',
+  'awaiting-quarantine',
 ] as const;
 export type HoldCode = (typeof HOLD_CODES)[number];
 

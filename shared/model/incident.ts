@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ACTIONS } from './action-traits.ts';
+import { ACTIONS, touchesCluster } from './action-traits.ts';
 import { culpritSchema } from './culprit.ts';
 import type { DeepReadonly } from './deep-readonly.ts';
 import { evidenceLineSchema } from './diagnosis.ts';
@@ -7,7 +7,7 @@ import { storedHoldSchema } from './hold.ts';
 import { healthSchema } from './impact.ts';
 import { type ObjectRef, objectRefSchema } from './kubernetes/meta.ts';
 import { MODES } from './policy.ts';
-import { fixSchema } from './remedy.ts';
+import { type Fix, fixSchema } from './remedy.ts';
 import { triggerSchema } from './trigger.ts';
 
 const timestamp = z.iso.datetime();
@@ -31,10 +31,17 @@ export const changeSchema = z.object({
 });
 export type Change = z.infer<typeof changeSchema>;
 
+const patchSchema = z.record(z.string(), z.unknown());
+
+/** One fix, and the patch that takes back that fix alone. */
+export const fixStepSchema = z.object({ name: z.string(), summary: z.string(), revert: patchSchema });
+
 export const attemptSchema = z.object({
   id: z.string(),
   policy: z.string(),
   action: z.enum(ACTIONS),
+  /** The action of the policy's step, where that is another. A failure counts against it. */
+  partOf: z.enum(ACTIONS).optional(),
   cause: z.string(),
   target: objectRefSchema,
   /** What is done, as in "force-delete Pod/web-1". */
@@ -44,6 +51,8 @@ export const attemptSchema = z.object({
   startedAt: timestamp,
   /** When it was last taken up after a break. A step's wait for the cluster counts from here. */
   resumedAt: timestamp.optional(),
+  /** When its last write had landed. */
+  actedAt: timestamp.optional(),
   endedAt: timestamp.optional(),
   /** The key of the evidence that was saved for it. */
   evidence: z.string().optional(),
@@ -65,6 +74,22 @@ export const attemptSchema = z.object({
   /** Of the target when the action was decided on. Another one means that somebody has edited it since. */
   generation: z.number().optional(),
   change: changeSchema.optional(),
+  /** What it does to the pod template, or stands in for, together with the fixes that it builds on. */
+  fix: fixSchema.optional(),
+  /** How to get back from a fix to the template as it was, and to the change note that it had. */
+  original: z.object({ patch: patchSchema, note: z.string().nullable(), steps: z.array(fixStepSchema) }).optional(),
+  /** The revision by whose pods it is judged. That of a fix is known once the controller has made it. */
+  revision: z.string().optional(),
+  /** For a resize: the limit that the template gives the container, and the one that it gets, in bytes. */
+  resize: z.object({ container: z.string(), base: z.number(), to: z.number() }).optional(),
+  /** The Job that it makes, in the target's namespace. */
+  creates: z.object({ name: z.string(), lineage: z.string() }).optional(),
+  /** When its change is to end. */
+  until: timestamp.optional(),
+  /** The attempt that it takes back, or carries over to another pod. It spends no budget and gets no verdict. */
+  sequelTo: z.object({ attempt: z.string(), reverses: z.boolean() }).optional(),
+  /** The later attempt whose change takes this one's in. */
+  followedBy: z.string().optional(),
   undoneAt: timestamp.optional(),
   /** When podmedic saw that the change can no longer be undone. */
   overtakenAt: timestamp.optional(),
@@ -74,8 +99,10 @@ export const attemptSchema = z.object({
 /** Changed only by engine/incident/attempt-transitions.ts. */
 export type Attempt = DeepReadonly<z.infer<typeof attemptSchema>>;
 
-export const isInForce = ({ change, undoneAt, overtakenAt }: Attempt): boolean =>
-  change !== undefined && undoneAt === undefined && overtakenAt === undefined;
+export const isInForce = ({ change, undoneAt, overtakenAt, followedBy }: Attempt): boolean =>
+  change !== undefined && (undoneAt ?? overtakenAt ?? followedBy) === undefined;
+
+export const spendsBudget = (attempt: Attempt): boolean => touchesCluster(attempt) && !attempt.sequelTo;
 
 export const isPending = ({ state }: Attempt): boolean => state === 'acting' || state === 'verifying';
 
@@ -125,7 +152,7 @@ export const incidentSummarySchema = z.object({
 export const incidentSchema = incidentSummarySchema.extend({
   version: z.literal(1),
   scope: scopeSchema,
-  /** The pod template in which it opened, then any that podmedic rolled back to. */
+  /** The pod template in which it opened, then any that podmedic rolled back to or made. */
   revisions: z.array(z.string()),
   /** The lines behind the diagnosis that may go into a notice. */
   lines: z.array(evidenceLineSchema),
@@ -136,8 +163,10 @@ export const incidentSchema = incidentSummarySchema.extend({
   wentDownAt: timestamp.optional(),
   /** When podmedic last gave up on it, whatever has become of it since. */
   gaveUpAt: timestamp.optional(),
-  /** Failed attempts, which say how far up its ladder each policy is. */
-  failures: z.array(z.object({ policy: z.string(), action: z.string(), count: z.number() })),
+  /** Failed attempts, which say how far up its ladder each policy is. A step that can go no further is used up. */
+  failures: z.array(
+    z.object({ policy: z.string(), action: z.string(), count: z.number(), isUsedUp: z.boolean().optional() }),
+  ),
   /** The newest attempts, and every one whose change can be undone. */
   attempts: z.array(attemptSchema),
   evidence: z.array(z.object({ key: z.string(), savedAt: timestamp })),
@@ -167,6 +196,7 @@ export const incidentRecordSchema = incidentSchema.extend({
   attempts: z.array(
     attemptSchema.extend({
       action: z.string(),
+      partOf: z.string().optional(),
       state: z.string(),
       change: z.object({ field: z.string(), from: z.unknown().optional(), to: z.unknown().optional() }).optional(),
     }),
@@ -176,3 +206,7 @@ export type IncidentRecord = DeepReadonly<z.infer<typeof incidentRecordSchema>>;
 export type AttemptRecord = IncidentRecord['attempts'][number];
 
 export const isBackingOff = ({ backOff }: Incident, now: number): boolean => Date.parse(backOff?.until ?? '') > now;
+
+/** The fixes that hold in the cluster, and that the team's manifests lack. */
+export const fixesNotInSource = ({ attempts }: Incident): Fix[] =>
+  attempts.filter((attempt) => isInForce(attempt) && attempt.state !== 'acting').flatMap(({ fix }) => fix ?? []);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { evidenceLineSchema } from './diagnosis.ts';
 import { incidentSummarySchema } from './incident.ts';
+import { fixSchema } from './remedy.ts';
 
 const common = {
   version: z.literal(1),
@@ -11,12 +12,14 @@ const common = {
 
 export const incidentNoticeSchema = z.object({
   ...common,
-  type: z.enum(['opened', 'reopened', 'would-act', 'acted', 'held', 'gave-up', 'resolved', 'reminder']),
+  type: z.enum(['opened', 'reopened', 'would-act', 'acted', 'held', 'gave-up', 'resolved', 'reminder', 'fix-reminder']),
   incident: incidentSummarySchema,
   /** Holds log lines only where the policy's `logs` lets them into notices. */
   lines: z.array(evidenceLineSchema),
   /** For `acted`: what was done. */
   actions: z.array(z.object({ action: z.string(), target: z.string(), description: z.string() })),
+  /** The fixes that podmedic has made in the cluster, and that the workload's manifests lack. */
+  fixesNotInSource: z.array(fixSchema).optional(),
   /** The incident has an outage cause, and its cluster is in a storm. */
   storm: z.boolean(),
   /** Names picked by the policy or the namespace. Untrusted: they may name no destination. Empty: the defaults. */

@@ -1,7 +1,7 @@
 // Policies as the engine sees them: defaults filled in, durations in milliseconds, single values made lists.
 import { type ActionName, TRAITS } from './action-traits.ts';
 import type { Cause, Symptom } from './diagnosis.ts';
-import type { Remedy } from './remedy.ts';
+import type { FixName, Remedy } from './remedy.ts';
 import type { Subcause } from './subcause.ts';
 
 export const MODES = ['off', 'dry-run', 'enforce'] as const;
@@ -23,6 +23,14 @@ export interface Step {
   readonly canary: boolean;
   readonly allow: readonly LiftableGuard[];
   readonly finalizers: readonly string[];
+  readonly waitUntil?: 'cleared';
+  readonly fixes: readonly FixName[];
+  /** In bytes. */
+  readonly maxMemory?: number;
+  readonly maxNodes: number;
+  readonly lasts: number;
+  /** For a step that the engine has derived from another: the action that the policy names. */
+  readonly partOf?: ActionName;
 }
 
 /** A field that is absent fits everything. */
@@ -93,3 +101,9 @@ export interface PolicySet {
 
 export const mayRollBack = ({ then }: Policy): boolean => then.some(({ action }) => TRAITS[action].restoresRevision);
 export const usesRollback = ({ policies }: PolicySet): boolean => policies.some(mayRollBack);
+
+/** Only its history tells which revision of a DaemonSet is the newest. */
+export const changesTemplates = ({ policies }: PolicySet): boolean =>
+  policies.some(({ then }) => then.some(({ action }) => TRAITS[action].reach === 'rollout'));
+
+export const mayIsolate = ({ then }: Policy): boolean => then.some(({ action }) => TRAITS[action].kind === 'isolate');

@@ -3,10 +3,12 @@ import type { Diagnosis, Observation, Relatives, Trouble, Work } from './diagnos
 import type { Incident, Scope } from './incident.ts';
 import type { Controller, Job } from './kubernetes/controller.ts';
 import type { DisruptionBudget } from './kubernetes/disruption-budget.ts';
-import { builtInKind } from './kubernetes/kinds.ts';
+import { builtInKind, type ObjectOf } from './kubernetes/kinds.ts';
 import type { KubeObject, ObjectRef } from './kubernetes/meta.ts';
+import type { KubeNode } from './kubernetes/node.ts';
 import { isActive, isReady, type Pod } from './kubernetes/pod.ts';
 import type { Policy } from './policy.ts';
+import type { Blocker } from './workload.ts';
 
 export interface Owner {
   readonly ref: ObjectRef;
@@ -48,6 +50,21 @@ export interface CoveredPods {
   readonly pods: readonly Pod[];
 }
 
+/** What limits the memory that a pod can be given. Whatever could not be read is left out. */
+export interface MemoryBounds {
+  readonly autoscalers: readonly KubeObject[];
+  readonly limitRanges: readonly KubeObject[];
+  readonly quotas: readonly ObjectOf<'ResourceQuota'>[];
+  readonly nodes: readonly KubeNode[];
+}
+
+/** Where the pods on a bad node could go. */
+export interface NodePool {
+  readonly nodes: readonly KubeNode[];
+  /** The UIDs of the stuck pods that no other node could run. */
+  readonly stranded: ReadonlySet<string>;
+}
+
 export interface WorkloadView {
   readonly scope: Scope;
   /** Absent for a group, and for a top owner that is gone or may not be read. */
@@ -59,11 +76,17 @@ export interface WorkloadView {
   readonly members: readonly Member[];
   readonly jobs: readonly Job[];
   readonly replicaSets: readonly Controller[];
-  /** Newest first. For StatefulSets and DaemonSets, read only where a policy can roll back. */
+  /** Newest first. For StatefulSets and DaemonSets, read only where a policy can change a template. */
   readonly revisions: readonly Revision[];
   readonly currentRevision?: string;
   /** Read only where a pod that still works may be removed. */
   readonly disruptionBudgets?: readonly CoveredPods[];
+  /** Read only where a due patient may be given more memory. */
+  readonly memoryBounds?: MemoryBounds;
+  /** Read only where a node may be isolated. */
+  readonly pool?: NodePool;
+  /** For `waitUntil`: what each revision waits on. */
+  readonly blockers?: readonly Blocker[];
 }
 
 /** A member in trouble, diagnosed, with the policy that owns it. */

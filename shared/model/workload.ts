@@ -1,10 +1,20 @@
 import * as z from 'zod';
 import { crashSchema } from './diagnosis.ts';
 import { storedHoldSchema } from './hold.ts';
-import { type Scope, scopeSchema } from './incident.ts';
+import { fixStepSchema, type Scope, scopeSchema } from './incident.ts';
 import { objectRefSchema } from './kubernetes/meta.ts';
 
 const timestamp = z.iso.datetime();
+
+const blockerSchema = z.object({
+  /** `Service/NAMESPACE/NAME`, `ConfigMap/NAMESPACE/NAME`, `Registry/HOST` or `Address/HOST:PORT`. */
+  key: z.string(),
+  revision: z.string(),
+  /** When it was first seen to be in the way, and when it was seen to have gone. */
+  seenAt: z.number(),
+  clearedAt: z.number().optional(),
+});
+export type Blocker = z.infer<typeof blockerSchema>;
 
 /** What outlives a workload's pods and incidents. */
 export const workloadSchema = z.object({
@@ -41,6 +51,10 @@ export const workloadSchema = z.object({
   unhandled: storedHoldSchema.extend({ cause: z.string(), at: timestamp }).optional(),
   /** The revision that the last rollback returned to, while the workload is still on it. */
   rolledBackTo: z.string().optional(),
+  /** The fixes that the team has taken out again, each with the patch that would do the same, and the revision that had it. */
+  reverted: z.array(fixStepSchema.extend({ at: timestamp, revision: z.string().optional() })).optional(),
+  /** What its pods were seen to wait on, for `waitUntil`. */
+  blockers: z.array(blockerSchema).optional(),
   /** The changes that a person undid, by the revision that they left in place. */
   undone: z.array(z.object({ revision: z.string(), incident: z.string(), action: z.string(), at: timestamp })),
 });

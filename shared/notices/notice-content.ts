@@ -4,7 +4,7 @@ import { fullCause } from '../model/subcause.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { oneLine } from '../redaction/printable.ts';
 import { type Content, part, type Part } from './content.ts';
-import { describeRemedy, fixCommand } from './remedy-words.ts';
+import { describeRemedy, fixCommand, patchForManifest } from './remedy-words.ts';
 import { describeImpact, describeTrigger } from './workload-words.ts';
 
 type Summary = IncidentNotice['incident'];
@@ -24,6 +24,7 @@ const HEADINGS: Record<IncidentNotice['type'], Heading> = {
   'gave-up': { tone: 'alarm', headline: 'Gave up' },
   resolved: { tone: 'good', headline: 'Resolved' },
   reminder: { tone: 'trouble', headline: 'Still stuck' },
+  'fix-reminder': { tone: 'caution', headline: 'Fix not in its source' },
 };
 
 const RESOLUTIONS: Record<NonNullable<Summary['resolution']>, string> = {
@@ -40,7 +41,7 @@ const headingFor = (heading: Heading, { impact }: Summary): Heading =>
   heading.tone === 'trouble' ? { ...heading, tone: TONES[impact ?? ''] ?? heading.tone } : heading;
 
 /** These are worth more than a short reply in a thread that may be hours old. */
-export const NEEDS_A_PERSON: ReadonlySet<Notice['type']> = new Set(['gave-up', 'reopened', 'reminder']);
+export const NEEDS_A_PERSON: ReadonlySet<Notice['type']> = new Set(['gave-up', 'reopened', 'reminder', 'fix-reminder']);
 
 interface Circumstances {
   readonly now: number;
@@ -59,8 +60,8 @@ export function noticeContent(notice: Notice, { now, late = false, inThread = fa
     late && 'This arrived out of order: the last message about this incident is newer.',
     age > DELAY_WORTH_TELLING && `Delayed: this happened ${formatDuration(age)} ago.`,
   );
-  const brief = type === 'resolved' || (inThread && !NEEDS_A_PERSON.has(type));
-  const parts = brief ? part('prose', ...progress(notice)) : whole(notice);
+  const brief = type === 'resolved' || type === 'fix-reminder' || (inThread && !NEEDS_A_PERSON.has(type));
+  const parts = brief ? [...part('prose', ...progress(notice)), ...forTheSource(notice)] : whole(notice);
   return {
     ...headingFor(HEADINGS[type], incident),
     subject: subjectOf(incident),
@@ -101,9 +102,21 @@ function whole(notice: IncidentNotice): Part[] {
       needsAttention && advice !== '' && `Next: ${advice}`,
       needsAttention && remedy !== undefined && `Remedy: ${remedy}`,
     ),
-    ...part('verbatim', needsAttention && command, needsAttention && (fixCommand(notice.incident) ?? false)),
+    ...part(
+      'verbatim',
+      needsAttention && command,
+      needsAttention && (fixCommand(notice.incident) ?? patchForManifest(notice.incident) ?? false),
+    ),
+    ...forTheSource(notice),
   ];
 }
+
+/** A fix that is only in the cluster is lost with the next deploy, or the next cluster. */
+const forTheSource = ({ fixesNotInSource = [] }: IncidentNotice): Part[] =>
+  fixesNotInSource.flatMap(({ summary, patch }) => [
+    ...part('prose', `Not yet in its manifest: ${summary} As a patch:`),
+    ...part('verbatim', JSON.stringify(patch)),
+  ]);
 
 /** What podmedic did, would do or will not do. */
 function progress({ type, at, incident, actions }: IncidentNotice): string[] {
@@ -118,7 +131,11 @@ function progress({ type, at, incident, actions }: IncidentNotice): string[] {
   }
   if (status === 'resolved') {
     lines.push(`${resolution ? RESOLUTIONS[resolution] : 'It ended'} after ${lasted}.`);
-    if (resolution === 'contained') lines.push('It no longer runs, and its cause is not fixed.');
+    const contained =
+      incident.namespace === ''
+        ? 'It is in quarantine, and is not mended.'
+        : 'It no longer runs, and its cause is not fixed.';
+    if (resolution === 'contained') lines.push(contained);
     return lines;
   }
   if (wouldDo !== undefined) lines.push(`Dry-run, so nothing was changed. podmedic would ${wouldDo}.`);
@@ -136,7 +153,7 @@ function progress({ type, at, incident, actions }: IncidentNotice): string[] {
 function subjectOf(incident: Summary): string {
   const { workload, namespace, cluster, status } = incident;
   const impact = status === 'resolved' ? undefined : describeImpact(incident);
-  return `${workload} in ${namespace} on ${cluster} (${fullCause(incident)})${impact === undefined ? '' : `: ${impact}`}`;
+  return `${workload}${namespace && ` in ${namespace}`} on ${cluster} (${fullCause(incident)})${impact === undefined ? '' : `: ${impact}`}`;
 }
 
 const footerOf = ({ id, policy }: Summary): string => `Policy ${policy} · podmedic incidents show ${id}`;

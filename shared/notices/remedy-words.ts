@@ -37,3 +37,7 @@ export function fixCommand({ namespace, workload, command, fix }: Prescribed): s
     () => /^kubectl (?:--context (?:'(?:[^']|'\\'')*'|\S+) )?/.exec(command)?.[0] ?? 'kubectl ',
   );
 }
+
+/** For an object that cannot be patched, and is made again from its manifest. */
+export const patchForManifest = ({ workload, fix }: Prescribed): string | undefined =>
+  fix && MADE_AGAIN.includes(workload.split('/')[0] ?? '') ? JSON.stringify(fix.patch) : undefined;

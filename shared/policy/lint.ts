@@ -6,7 +6,7 @@ import type { CauseName, Match, Policy, PolicySet } from '../model/policy.ts';
 import { REMEDIES } from '../model/remedy.ts';
 import { bareCause, fitsCauses } from './causes.ts';
 import { lowerCased } from './find-policy.ts';
-import { optsInto } from './opt-in.ts';
+import { namesSymptom, optsInto } from './opt-in.ts';
 import { coversPatterns, fitsAny } from './pattern.ts';
 
 export interface PolicyWarning {
@@ -103,7 +103,14 @@ const emptyBudget: Check = ({ limits }) =>
     ? 'can never act, because its actionsPerHour is 0; use mode: dry-run for that'
     : undefined;
 
-const CHECKS: readonly Check[] = [restartsThatNeverCome, actionForOtherKinds, emptyBudget];
+const rerunWithoutFailure: Check = ({ when, then }) => {
+  const step = then.find(({ action }) => TRAITS[action].kind === 'rerun');
+  return step && !namesSymptom(when, 'job-failed') && !when.causes?.includes('deadline-exceeded')
+    ? `has ${step.action}, which is for Jobs that have failed; add "symptom: job-failed" to its "when"`
+    : undefined;
+};
+
+const CHECKS: readonly Check[] = [restartsThatNeverCome, rerunWithoutFailure, actionForOtherKinds, emptyBudget];
 
 export function lintPolicies({ policies, limits }: PolicySet): PolicyWarning[] {
   const warnings: PolicyWarning[] = [];

@@ -8,7 +8,7 @@ export function withFlags(
   return { set: enforce && set.mode !== 'off' ? { ...set, mode: 'enforce' } : set, ...(dryRun && { cap: 'dry-run' }) };
 }
 
-export function effectiveMode(set: PolicySet, policy: Policy, cap: Mode = 'enforce'): Mode {
+export function effectiveMode(set: PolicySet, policy: Pick<Policy, 'mode'>, cap: Mode = 'enforce'): Mode {
   const wanted = set.mode === 'off' ? 'off' : (policy.mode ?? set.mode);
   return MODES.indexOf(cap) < MODES.indexOf(wanted) ? cap : wanted;
 }

@@ -10,7 +10,19 @@ import { type Bench, ROOT, type Row } from './context.ts';
 import { Population } from './population.ts';
 
 /** In the order in which they run: the cluster only grows. */
-const ROWS = ['diagnose', 'remediate', 'sync', 'storm', 'latency', 'crowd', 'churn', 'workloads', 'scale', 'sweep'];
+const ROWS = [
+  'diagnose',
+  'remediate',
+  'sync',
+  'storm',
+  'latency',
+  'crowd',
+  'churn',
+  'workloads',
+  'scale',
+  'sweep',
+  'cures',
+];
 
 function readArguments() {
   try {
@@ -32,6 +44,9 @@ const { rows, churnMinutes, inside } = readArguments();
 const { TESTBED_RUN: scratch, TESTBED_TOOLS: tools, DESCHEDULER } = process.env;
 
 if (!inside || !scratch || !tools) {
+  // This row needs kubelets, and has clusters of its own.
+  const missedCures = rows.includes('cures') ? await (await import('./cures/table.ts')).printCures() : 0;
+  if (rows.join() === 'cures') process.exit(missedCures > 0 ? 1 : 0);
   const self = [process.execPath, ...process.execArgv, ...process.argv.slice(1), '--inside'];
   const { status } = spawnSync(
     join(ROOT, 'test/testbed/with-cluster'),
@@ -41,7 +56,7 @@ if (!inside || !scratch || !tools) {
       env: { ...process.env, ...(DESCHEDULER && { DESCHEDULER: resolve(process.env.INIT_CWD ?? '.', DESCHEDULER) }) },
     },
   );
-  process.exit(status ?? 2);
+  process.exit(status === 0 && missedCures > 0 ? 1 : (status ?? 2));
 }
 
 // Only now: their helpers refuse to load outside the test bed.
@@ -67,7 +82,7 @@ console.log(
 );
 console.log('| Measure | Result | Target |\n| --- | --- | --- |');
 let missed = 0;
-for (const name of rows) {
+for (const name of rows.filter((row) => row !== 'cures')) {
   const started = performance.now();
   for (const { measure, result, target = '', met } of await code[name](bench)) {
     console.log(`| ${measure} | ${result} | ${target}${met === false ? ': **MISSED**' : ''} |`);

@@ -250,7 +250,7 @@ describe('an incident that a later release wrote', () => {
   async function withNewerIncident() {
     const cli = await operatorCli();
     const change = { field: 'memory', from: { limit: '1Gi' }, to: { limit: '2Gi' } };
-    const attempt = { ...recordedAttempt(), action: 'resize-pod', change, approvedBy: 'on-call' };
+    const attempt = { ...recordedAttempt(), action: 'replace-node', change, approvedBy: 'on-call' };
     const data = { ...recordedIncident({ openedAt: ago(1) }), impact: 'down', attempts: [attempt] };
     await cli.table.transact([incidents.put(data.id, data as any, undefined)]);
     return { ...cli, data, stored: async () => (await cli.table.get({ collection: 'incident', id: data.id }))!.data };
@@ -259,8 +259,8 @@ describe('an incident that a later release wrote', () => {
   it('is listed, shown and counted', async () => {
     const { podmedic, json, data } = await withNewerIncident();
     expect((await podmedic('incidents list')).stdout).toContain(data.id);
-    expect(JSON.stringify(await json(`incidents show ${data.id}`))).toContain('resize-pod');
-    expect((await json('report')).total.actions.byAction).toHaveProperty('resize-pod');
+    expect(JSON.stringify(await json(`incidents show ${data.id}`))).toContain('replace-node');
+    expect((await json('report')).total.actions.byAction).toHaveProperty('replace-node');
   });
 
   it('keeps every field through an ack', async () => {
@@ -271,7 +271,7 @@ describe('an incident that a later release wrote', () => {
 
   it.each(['undo', 'incidents retry'])('is left as it is by %s, which says to upgrade', async (command) => {
     const { podmedic, data, stored } = await withNewerIncident();
-    await expect(podmedic(`${command} ${data.id}`)).rejects.toThrow(/"resize-pod" .* upgrade podmedic$/);
+    await expect(podmedic(`${command} ${data.id}`)).rejects.toThrow(/"replace-node" .* upgrade podmedic$/);
     expect(await stored()).toEqual(JSON.parse(JSON.stringify(data)));
   });
 });

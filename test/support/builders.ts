@@ -25,7 +25,8 @@ export const cannotStartPolicy = (then: object, rest: object = {}) => ({
   ...rest,
 });
 
-/** The image says how the simulated kubelet treats a container. `retried` runs well after five crashes. */
+/** The image says how the simulated kubelet treats a container. `retried` runs well after five crashes, and `needs:100`
+ * is killed below a memory limit of 100Mi. */
 // prettier-ignore
 export type Image =
   | 'good' | 'crash' | 'no-database' | 'missing' | 'huge' | 'finishes' | 'fails' | 'unready' | 'pulling' | 'retried'
@@ -34,13 +35,20 @@ export type Image =
 export const template = (
   name: string,
   image: Image,
-  { labels = {}, annotations, sidecar, nativeSidecar, ...spec }: any = {},
+  { labels = {}, annotations, sidecar, nativeSidecar, limit, ...spec }: any = {},
 ) => ({
   metadata: { labels: { app: name, ...labels }, annotations },
   spec: {
     restartPolicy: 'Always',
     containers: [
-      { name: 'app', image, resources: { requests: { cpu: '250m', memory: '128Mi' } } },
+      {
+        name: 'app',
+        image,
+        resources: {
+          requests: { cpu: '250m', memory: limit ? '16Mi' : '128Mi' },
+          ...(limit && { limits: { memory: limit } }),
+        },
+      },
       ...(sidecar ? [{ name: 'proxy', image: sidecar }] : []),
     ],
     ...(nativeSidecar && { initContainers: [{ name: 'proxy', image: nativeSidecar, restartPolicy: 'Always' }] }),

@@ -14,14 +14,26 @@ function selects(selector: string | undefined, valueOf: (key: string) => string 
   });
 }
 
-function merge(target: any, patch: any): any {
+const LIST_KEYS = { containers: 'name', initContainers: 'name', volumes: 'name', volumeMounts: 'mountPath' };
+
+function mergeList(items: any[] = [], changes: any, key: string) {
+  const merged = new Map(items.map((item) => [item[key], item]));
+  for (const change of changes) {
+    if (change.$patch === 'delete') merged.delete(change[key]);
+    else merged.set(change[key], merge(merged.get(change[key]), change, true));
+  }
+  return merged.size > 0 ? [...merged.values()] : undefined;
+}
+
+function merge(target: any, patch: any, isStrategic = false): any {
   if (patch === null || typeof patch !== 'object' || Array.isArray(patch)) return patch;
   const { $patch, '$deleteFromPrimitiveList/finalizers': removed, ...fields } = patch;
   const result = $patch === 'replace' ? {} : { ...target };
   if (removed) result.finalizers = result.finalizers.filter((name: string) => !removed.includes(name));
   for (const [key, value] of Object.entries(fields)) {
     if (value === null) delete result[key];
-    else result[key] = merge(result[key], value);
+    else if (isStrategic && LIST_KEYS[key]) result[key] = mergeList(result[key], value, LIST_KEYS[key]);
+    else result[key] = merge(result[key], value, isStrategic && $patch !== 'replace');
   }
   return result;
 }
@@ -58,8 +70,8 @@ export class FakeCluster implements Cluster {
   }
 
   /** Changes an object in place, as its owner or a controller would. */
-  edit(object: any, patch: object) {
-    const merged = merge(object, patch);
+  edit(object: any, patch: object, isStrategic = false) {
+    const merged = merge(object, patch, isStrategic);
     if (JSON.stringify(merged) === JSON.stringify(object)) return;
     const specChanged = JSON.stringify(merged.spec) !== JSON.stringify(object.spec);
     Object.assign(object, merged);
@@ -123,6 +135,7 @@ export class FakeCluster implements Cluster {
       this.events.push(write);
       return { outcome: 'done' };
     }
+    if (write.verb === 'create') return this.create(write);
     const object = this.objects.get(write.target.uid);
     if (!object) return { outcome: 'gone' };
     const version = write.verb === 'patch' ? write.resourceVersion : undefined;
@@ -134,12 +147,21 @@ export class FakeCluster implements Cluster {
     return { outcome: 'done' };
   }
 
+  private async create(write: any): Promise<WriteResult> {
+    const { kind, metadata } = write.body;
+    if (await this.get(kind, write.target.namespace, metadata.name))
+      return { outcome: 'refused', message: 'it already exists' };
+    this.writes.push({ write, before: undefined, at: this.now });
+    this.add(JSON.parse(JSON.stringify(write.body)));
+    return { outcome: 'done' };
+  }
+
   /** Whoever patches an object becomes one of its field managers, unless the patch itself says who they are. */
-  private patch(object: any, { body }: any) {
+  private patch(object: any, { body, type }: any) {
     const others = (object.metadata.managedFields ?? []).filter(({ manager }: any) => manager !== 'podmedic');
     const entries = body.metadata?.managedFields ?? [...others, { manager: 'podmedic' }];
     const managedFields = entries.filter(({ manager }: any) => manager);
-    this.edit(object, { ...body, metadata: { ...body.metadata, managedFields } });
+    this.edit(object, { ...body, metadata: { ...body.metadata, managedFields } }, type === 'strategic');
   }
 
   private authorize(verb: string, kind: string) {

@@ -11,19 +11,24 @@ export interface Behaviour {
 
 /** The behaviours that crash, and what they log. */
 export const LOGS: Record<string, string> = {
+  oom: 'loading\n',
+  'no-stock': 'FATAL: dial tcp stock:5432: connect: connection refused\n',
+  'no-stdin': 'Traceback (most recent call last):\nEOFError: EOF when reading a line\n',
   crash: "Traceback (most recent call last):\nKeyError: 'default'\n",
   'no-database': 'FATAL: dial tcp 10.1.2.3:5432: connect: connection refused\n',
 };
 
 const waiting = (reason: string, message?: string) => ({ state: { waiting: { reason, message } } });
 
-const crashedAt = (time: number) => ({
-  terminated: { reason: 'Error', exitCode: 1, startedAt: timestamp(time - 1000), finishedAt: timestamp(time) },
+export const exitOf = (as: Image) =>
+  as === 'oom' ? { reason: 'OOMKilled', exitCode: 137 } : { reason: 'Error', exitCode: 1 };
+const crashedAt = (time: number, as: Image = 'crash') => ({
+  terminated: { ...exitOf(as), startedAt: timestamp(time - 1000), finishedAt: timestamp(time) },
 });
 
 function containerStatus({ as, since }: Behaviour, now: number): object {
   if (as === 'missing') return waiting('ErrImagePull', 'failed to resolve reference "missing:1": missing:1: not found');
-  if (as === 'pulling') return waiting('ContainerCreating');
+  if (as === 'pulling' || as === 'no-network') return waiting('ContainerCreating');
   const state = { running: { startedAt: timestamp(since) } };
   if (as === 'done')
     return { state: { terminated: { reason: 'Completed', exitCode: 0, finishedAt: timestamp(since) } } };
@@ -32,7 +37,11 @@ function containerStatus({ as, since }: Behaviour, now: number): object {
   if (!LOGS[as]) return { state, ready: true };
   const restartCount = Math.floor((now - since) / RESTART_EVERY);
   if (restartCount === 0) return { state };
-  return { restartCount, ...waiting('CrashLoopBackOff'), lastState: crashedAt(since + restartCount * RESTART_EVERY) };
+  return {
+    restartCount,
+    ...waiting('CrashLoopBackOff'),
+    lastState: crashedAt(since + restartCount * RESTART_EVERY, as),
+  };
 }
 
 /** Every init container is taken for a native sidecar. */

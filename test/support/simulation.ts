@@ -1,11 +1,22 @@
 // Just enough of the kubelet and the controllers, after what they were measured to do. test/e2e has the real ones.
 import { createHash } from 'node:crypto';
+import { parseQuantity } from '../../shared/model/kubernetes/quantity.ts';
 import { type Image, ownedBy, template, timestamp } from './builders.ts';
 import { FakeCluster } from './fake-cluster.ts';
-import { type Behaviour, LOGS, runningStatus } from './simulated-kubelet.ts';
+import { type Behaviour, exitOf, LOGS, runningStatus } from './simulated-kubelet.ts';
 
 const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
 const NO_ACCOUNT = 'pods "x-" is forbidden: error looking up service account shop/absent';
+
+const FIRST_EVENTS = {
+  pulling: { type: 'Normal', reason: 'Pulling', message: 'Pulling image "large"' },
+  'no-network': {
+    type: 'Warning',
+    reason: 'FailedCreatePodSandBox',
+    message:
+      'Failed to create pod sandbox: rpc error: failed to setup network for sandbox: plugin type="aws-cni" failed (add): connection refused',
+  },
+};
 
 const hash = (value: unknown) => createHash('sha1').update(JSON.stringify(value)).digest('hex').slice(0, 6);
 const isDone = (pod: any) => ['Failed', 'Succeeded'].includes(pod.status?.phase);
@@ -20,6 +31,9 @@ export class Simulation extends FakeCluster {
   readonly frozen = new Set<string>();
   /** The pods as the Job controller last saw them, while its watch on them is broken. */
   private stalePods: any[] | undefined;
+  /** By name: since when a node has been unable to give a new pod its network. */
+  readonly badNodes = new Map<string, number>();
+  private readonly resized = new Map<string, number>();
   private made = 0;
 
   constructor() {
@@ -29,11 +43,22 @@ export class Simulation extends FakeCluster {
       return LOGS[as === 'fails' ? 'crash' : as] ?? 'ready\n';
     };
     this.add({ kind: 'Namespace', metadata: { name: 'shop' } });
-    this.add({
+    this.node('node-1');
+  }
+
+  node(name: string, metadata = {}) {
+    return this.add({
       kind: 'Node',
-      metadata: { name: 'node-1' },
+      metadata: { name, ...metadata },
       status: { conditions: [{ type: 'Ready', status: 'True' }] },
     });
+  }
+
+  /** A resize works at once here. What a real kubelet makes of one is in test/e2e. */
+  override async write(write: any) {
+    const result = await super.write(write);
+    if (write.subresource === 'resize' && result.outcome === 'done') this.resized.set(write.target.uid, this.now);
+    return result;
   }
 
   workload(kind: string, name: string, image: Image, { replicas = 1, metadata, pod, ...spec }: any = {}) {
@@ -84,8 +109,17 @@ export class Simulation extends FakeCluster {
   }
 
   behaviourOf({ metadata, spec }: any, container = 'app'): Behaviour {
-    const { image } = [...spec.containers, ...(spec.initContainers ?? [])].find(({ name }) => name === container);
-    const byImage = { as: image.split(':')[0], since: Date.parse(metadata.creationTimestamp) };
+    const { image, resources } = [...spec.containers, ...(spec.initContainers ?? [])].find(
+      ({ name }) => name === container,
+    );
+    const [named, tag] = image.split(':');
+    const since = Date.parse(metadata.creationTimestamp);
+    if (this.badNodes.has(spec.nodeName) && since >= this.badNodes.get(spec.nodeName))
+      return { as: 'no-network', since };
+    const resizedAt = this.resized.get(metadata.uid) ?? since;
+    const isFed = (parseQuantity(resources?.limits?.memory) ?? Infinity) >= Number(tag) * 2 ** 20;
+    const whenFed = spec.restartPolicy === 'Never' ? 'finishes' : 'good';
+    const byImage = named === 'needs' ? { as: isFed ? whenFed : 'oom', since: resizedAt } : { as: named, since };
     return this.ailments.get(`${metadata.uid}/${container}`) ?? byImage;
   }
 
@@ -183,7 +217,7 @@ export class Simulation extends FakeCluster {
   }
 
   private runJob(job: any) {
-    if (job.status?.conditions) return;
+    if (job.status?.conditions || (job.spec.suspend && job.metadata.labels?.['podmedic/rerun-of'])) return;
     const pods = (this.stalePods ?? this.all('Pod')).filter(isChildOf(job));
     const active = pods.filter(isActive);
     const end = (type: string, reason?: string) => {
@@ -208,6 +242,16 @@ export class Simulation extends FakeCluster {
     this.edit(job, { status: { active: wanted, startTime: job.metadata.creationTimestamp } });
   }
 
+  /** The first with no taint among those that it may use, beginning with the one in its label `prefers`. */
+  private nodeFor({ metadata, spec }: any): string {
+    const fits = (node: any) =>
+      Object.entries(spec.nodeSelector ?? {}).every(([key, value]) => node.metadata.labels?.[key] === value);
+    const open = this.all('Node')
+      .filter((node) => !node.spec?.taints?.length && fits(node))
+      .map((node) => node.metadata.name);
+    return open.includes(metadata.labels?.prefers) ? metadata.labels.prefers : (open[0] ?? 'node-1');
+  }
+
   private countForJob(pod: any) {
     const hasEnded = isDone(pod) || (pod.metadata.deletionTimestamp && !this.frozen.has(pod.metadata.uid));
     if (!hasEnded || !pod.metadata.finalizers?.includes(JOB_TRACKING)) return;
@@ -230,7 +274,10 @@ export class Simulation extends FakeCluster {
         status: { phase: 'Pending', containerStatuses: null, conditions: [condition('PodScheduled', 'False', why)] },
       });
     }
-    if (!pod.spec.nodeName) pod.spec.nodeName = 'node-1';
+    if (!pod.spec.nodeName) {
+      pod.spec.nodeName = this.nodeFor(pod);
+      return this.runPod(pod);
+    }
     const report = (phase: string, ready: boolean, container: object, more = {}) => {
       const status = { phase, startTime: pod.metadata.creationTimestamp, ...more };
       const containerStatuses = [{ name: 'app', ready, restartCount: 0, ...container }];
@@ -245,14 +292,14 @@ export class Simulation extends FakeCluster {
     }
     if (as === 'evicted')
       return report('Failed', false, {}, { reason: 'Evicted', message: 'The node was low on resource: memory.' });
-    if (as === 'fails') {
-      const terminated = { reason: 'Error', exitCode: 1, finishedAt: timestamp(this.now) };
+    if (as === 'fails' || (as === 'oom' && pod.spec.restartPolicy === 'Never')) {
+      const terminated = { ...exitOf(as), finishedAt: timestamp(this.now) };
       return report('Failed', false, { state: { terminated } });
     }
     if (as === 'finishes')
       return report('Succeeded', false, { state: { terminated: { reason: 'Completed', exitCode: 0 } } });
-    if (as === 'pulling' && !pod.status) {
-      const event = { type: 'Normal', reason: 'Pulling', message: 'Pulling image "large"' };
+    const event = FIRST_EVENTS[as];
+    if (event && !pod.status) {
       const about = { involvedObject: { ...pod.metadata }, lastTimestamp: timestamp(this.now) };
       this.add({ kind: 'Event', metadata: { name: `event-${++this.made}` }, ...about, ...event });
     }

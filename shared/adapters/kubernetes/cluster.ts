@@ -61,6 +61,7 @@ export class KubernetesCluster implements Cluster {
   }
 
   async list<K extends Kind>(kind: K, options: ListOptions): Promise<ObjectOf<K>[]> {
+    if (kind === 'VerticalPodAutoscaler' && !(await this.#discover(KINDS[kind].apiVersion, kind))) return [];
     const pages: (ObjectOf<K> | undefined)[][] = [];
     let continueToken: string | undefined;
     do {
@@ -132,6 +133,9 @@ export class KubernetesCluster implements Cluster {
     const { refusal } = await this.#call({ ...request, path: pathOf(address) });
     if (!refusal) return { outcome: 'done' };
 
+    if (address.subresource === 'resize' && refusal.code === 404 && !(await this.#isReplaced(own, target.uid))) {
+      return { outcome: 'refused', message: 'it has no pods/resize, which is on by default from Kubernetes 1.33' };
+    }
     const result = resultOf(write, refusal);
     if (!result) throw errorFor(this.connection.name, describe(verb, address), refusal);
     // A wrong UID is a 409 or a 422, by verb and subresource, in words that vary by version. Looking is surer.

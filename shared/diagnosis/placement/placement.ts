@@ -208,7 +208,7 @@ async function storageQuota({ metadata: { namespace } }: Pod, around: Surroundin
 }
 
 /** The nodes that its bound volumes can be reached from, and the requirement that says so. */
-async function volumeReach(
+export async function volumeReach(
   pod: Pod,
   nodes: readonly KubeNode[],
   around: Surroundings,

@@ -1,7 +1,9 @@
 // One conditional write checks the pause, takes the lease, spends the budget and records each step with its target.
 import { overBudget } from '../../guards/over-budget.ts';
-import { touchesCluster } from '../../model/action-traits.ts';
+import { otherNodeClaimedUntil } from '../../guards/safe-quarantine.ts';
+import { TRAITS } from '../../model/action-traits.ts';
 import { type Budget, spend, spenderOf } from '../../model/budget.ts';
+import { spendsBudget } from '../../model/incident.ts';
 import { iso, SECOND } from '../../model/time.ts';
 import { readAllowance } from '../decide/cluster-state.ts';
 import type { Treatment } from '../decide/decision.ts';
@@ -26,9 +28,12 @@ function afterSpending(
   treatments: readonly Treatment[],
 ): Budget | undefined {
   let left = budget;
-  for (const { patient } of treatments.filter(({ attempt }) => touchesCluster(attempt))) {
+  for (const { patient, attempt } of treatments.filter((treatment) => spendsBudget(treatment.attempt))) {
     if (overBudget(left, policies.limits, patient.policy, view.scope, now)) return undefined;
     left = spend(left, spenderOf(patient.policy.name, view.scope), now);
+    if (TRAITS[attempt.action].reach !== 'node') continue;
+    if (otherNodeClaimedUntil(left, view.scope, now) !== undefined) return undefined;
+    left = { ...left, lastNode: { uid: view.scope.uid, at: now } };
   }
   return left;
 }

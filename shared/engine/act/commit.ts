@@ -1,7 +1,6 @@
 // Saves what a pass has changed in memory. Nothing is logged or told until it has been saved.
-import { touchesCluster } from '../../model/action-traits.ts';
 import { refund, spenderOf } from '../../model/budget.ts';
-import { isInForce } from '../../model/incident.ts';
+import { isInForce, spendsBudget } from '../../model/incident.ts';
 import type { Notice } from '../../model/notice.ts';
 import type { Write } from '../../model/ports/cluster.ts';
 import type { Operation } from '../../model/ports/table.ts';
@@ -40,7 +39,7 @@ export class Committer {
     const { options, round } = this;
     round.state.workload.lease = lease;
     const owed = results.flatMap(({ attempt, progress }) =>
-      progress.is === 'withdrawn' && touchesCluster(attempt) ? [attempt] : [],
+      progress.is === 'withdrawn' && spendsBudget(attempt) ? [attempt] : [],
     );
     if (owed.length === 0) return this.save([]);
     for (let tries = 0; tries < BUDGET_TRIES; tries++) {
@@ -71,7 +70,7 @@ export class Committer {
     const standing = (state.wakeAt ?? 0) > ourTime ? (state.wakeAt ?? Infinity) : Infinity;
     const wakeAt = next === undefined ? undefined : Math.min(standing, next - skew);
     state.incidents.forEach(trimAttempts);
-    const operations = [...state.operations(wakeAt, ourTime, options.retention), ...also];
+    const operations = [...state.operations(wakeAt, ourTime, options.retention), ...round.memory.marks, ...also];
     if (operations.length > 0 && !(await options.table.transact(operations))) return false;
 
     state.saved(operations, wakeAt);

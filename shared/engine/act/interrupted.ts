@@ -1,17 +1,13 @@
 // What to do with attempts that an earlier pass claimed and did not see to their end.
 import { actions } from '../../actions/index.ts';
-import { debuggerIn } from '../../diagnosis/work.ts';
-import { type Attempt, isBackingOff } from '../../model/incident.ts';
+import { isBackingOff } from '../../model/incident.ts';
 import { MINUTE } from '../../model/time.ts';
-import { isLive } from '../../model/view.ts';
-import { effectiveMode } from '../../policy/mode.ts';
-import { readOverrides } from '../../policy/overrides.ts';
 import { readPause } from '../decide/cluster-state.ts';
+import { isStillAllowed } from '../decide/still-allowed.ts';
 import { resumeAttempt } from '../incident/attempt-transitions.ts';
 import { ATTEMPT_TIMES_OUT } from '../incident/judge-attempts.ts';
 import type { AttemptProgress, Lapse } from '../incident/progress.ts';
 import type { EngineOptions } from '../options.ts';
-import { annotatedChainOf } from '../read/annotated-owners.ts';
 import type { Round } from '../read/round.ts';
 import { type Performance, readMoment } from './perform.ts';
 
@@ -23,21 +19,6 @@ export interface Interrupted {
   readonly settled: readonly AttemptProgress[];
   /** Begun, and free to go on. */
   readonly resumable: readonly Pick<Performance, 'incident' | 'attempt' | 'lapse'>[];
-}
-
-function isStillAllowed({ policies, cluster, view, everyMember }: Round, attempt: Attempt): boolean {
-  const policy = policies.policies.find(({ name }) => name === attempt.policy);
-  const uids = new Set([attempt.target, ...attempt.related].map(({ uid }) => uid));
-  const touched = everyMember.filter(({ ref, owners }) => uids.has(ref.uid) || uids.has(owners[0]?.ref.uid ?? ''));
-  const annotated = [...touched.flatMap(annotatedChainOf), view.top, view.namespace].filter(
-    (object) => object !== undefined,
-  );
-  return (
-    policy !== undefined &&
-    effectiveMode(policies, policy, cluster.maxMode) === 'enforce' &&
-    readOverrides(annotated).ignoredBy === undefined &&
-    !touched.some((member) => isLive(member) && debuggerIn(member.pod) !== undefined)
-  );
 }
 
 export async function sortInterrupted(options: EngineOptions, round: Round): Promise<Interrupted> {

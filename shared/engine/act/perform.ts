@@ -40,7 +40,9 @@ export async function readMoment(
   const job = actions[attempt.action].reach === 'job' ? objects.get(attempt.target.uid) : undefined;
   const jobPods = job ? await activePodsOf(options.cluster.api, job) : [];
   const live = ({ uid }: ObjectRef): KubeObject | undefined => objects.get(uid);
-  return { attempt, incident, evidence, live, jobPods, passedOver: new Set(), now: clusterTime(options) };
+  const created =
+    attempt.creates && (await options.cluster.api.get('Job', attempt.target.namespace, attempt.creates.name));
+  return { attempt, incident, evidence, live, jobPods, created, passedOver: new Set(), now: clusterTime(options) };
 }
 
 async function activePodsOf(api: ClusterReader, job: Job): Promise<Pod[]> {
@@ -81,7 +83,7 @@ function holdFor(refusal: Refusal, { description }: Attempt): Hold {
 export interface Performance {
   readonly incident: Incident;
   readonly attempt: Attempt;
-  /** Given for an attempt that has just been claimed, and absent for one that has begun. */
+  /** Given for an attempt that has just been claimed, and absent for one that has begun and for a sequel. */
   readonly patient?: Patient;
   /** For an attempt that has just been claimed: whether the guards that look at the cluster still let it through. */
   readonly isStillSafe?: () => Promise<boolean>;
@@ -127,7 +129,7 @@ async function steps(options: EngineOptions, performance: Performance, writeBy: 
         return { is: begun ? 'blocked' : 'withdrawn', hold: holdFor(result, attempt) };
       if (!next.last) passedOver.add(target.uid);
     }
-    if (has(undefined) || (!begun && has('gone'))) break;
+    if (has(undefined) || (!begun && has('gone')) || (begun && next.thenWaits)) break;
     if (next.last && !has('conflict')) return { is: 'done', passedOver: passedOver.size };
   }
   return { is: begun ? 'waiting' : 'withdrawn' };

@@ -2,6 +2,7 @@ import { podObserved } from '../../model/diagnosis.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import { type Attempt, type Incident, isBackingOff } from '../../model/incident.ts';
+import { isNodeScope } from '../../model/quarantine.ts';
 import { iso } from '../../model/time.ts';
 import type { DuePatient, Patient } from '../../model/view.ts';
 import { redactObject, redactTemplate, secretValuesOf } from '../../redaction/object.ts';
@@ -28,6 +29,7 @@ function gather(
     patient.object,
     ...patient.owners.map(({ object }) => object),
     view.namespace,
+    isNodeScope(view.scope) ? view.top : undefined,
     ...new Set([witness?.pod, ...view.members.filter(isOther).map(({ object }) => object)]),
   ].filter((object) => object !== undefined);
   const secrets = secretValuesOf(objects);

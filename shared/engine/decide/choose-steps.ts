@@ -1,13 +1,9 @@
 // What to do about each due patient. Pure but for the attempts that it adds to the incident in memory.
-import type { Plan } from '../../actions/action.ts';
 import { actions } from '../../actions/index.ts';
-import { firstHold } from '../../guards/index.ts';
 import { invalidAnnotation, optedOut } from '../../guards/opted-out.ts';
-import { forceIsUnsafe } from '../../guards/stateful.ts';
 import { touchesCluster } from '../../model/action-traits.ts';
 import { spend, spenderOf } from '../../model/budget.ts';
-import type { Hold, HoldCode } from '../../model/hold.ts';
-import { type Attempt, type Incident, isPending } from '../../model/incident.ts';
+import { type Attempt, type Incident, isInForce, isPending } from '../../model/incident.ts';
 import { isReady } from '../../model/kubernetes/pod.ts';
 import { ordinalOf, startsInOrder } from '../../model/kubernetes/stateful-set.ts';
 import type { Step } from '../../model/policy.ts';
@@ -15,45 +11,16 @@ import { iso } from '../../model/time.ts';
 import { type DuePatient, jobOf, statefulSetOf } from '../../model/view.ts';
 import { effectiveMode } from '../../policy/mode.ts';
 import { randomId } from '../ids.ts';
-import { startAttempt } from '../incident/attempt-transitions.ts';
+import { startAttempt, useUpStep } from '../incident/attempt-transitions.ts';
 import type { Case } from '../incident/open-and-resolve.ts';
 import type { Round } from '../read/round.ts';
 import type { ClusterState } from './cluster-state.ts';
 import type { Decision } from './decision.ts';
 import { onlyNotifies, stepsInPlay } from './ladder.ts';
+import { isDeadEnd, planFor, stepFor } from './plan-step.ts';
 
 /** So that one claim's writes fit well inside its lease. The rest follow in the next pass, at once. */
 export const MOST_CLAIMED = 10;
-
-function planFor(step: Step, patient: DuePatient, incident: Incident, round: Round, around: ClusterState): Plan | Hold {
-  const { now, cluster, policies, state } = round;
-  const view = { ...round.view, members: round.everyMember };
-  const action = actions[step.action];
-  const situation = { patient, view, step, now, seenHealthy: around.seenHealthy };
-  const { gates } = around;
-  const hold = firstHold({
-    ...situation,
-    action,
-    cluster,
-    gates,
-    incident,
-    incidents: state.incidents,
-    limits: policies.limits,
-    workload: state.workload,
-  });
-  if (hold) return hold;
-  const gentleBy = guardAgainstForce(patient, step);
-  if (gentleBy === undefined) return action.plan(situation);
-  const plan = action.plan({ ...situation, step: { ...step, force: false } });
-  return 'code' in plan ? plan : { ...plan, description: `${plan.description} without force (guard: ${gentleBy})` };
-}
-
-/** A container that works gets its grace period, in which to finish what it is doing. */
-function guardAgainstForce(patient: DuePatient, step: Step): HoldCode | undefined {
-  if (forceIsUnsafe(patient, step)) return 'stateful';
-  const isAtWork = patient.work !== undefined && patient.work.stage !== 'starting';
-  return step.force && isAtWork && !step.allow.includes('still-working') ? 'still-working' : undefined;
-}
 
 /** The attempt that a containing step has already made on the patient's Job or pod. */
 function earlierAttempt(step: Step, patient: DuePatient, { attempts, retriedAt = '' }: Incident): Attempt | undefined {
@@ -71,7 +38,7 @@ function earlierAttempt(step: Step, patient: DuePatient, { attempts, retriedAt =
 function decideOne(patient: DuePatient, incident: Incident, round: Round, around: ClusterState): Decision {
   const about = { incident, patient };
   const { policy } = patient;
-  const steps = stepsInPlay(policy, incident);
+  const steps = stepsInPlay(policy, incident).map((step) => stepFor(step, patient, round));
   const untried = steps.filter((step) => !earlierAttempt(step, patient, incident));
   const [first, ...others] = untried.map((step) => ({ step, plan: planFor(step, patient, incident, round, around) }));
   if (!first) {
@@ -83,6 +50,10 @@ function decideOne(patient: DuePatient, incident: Incident, round: Round, around
   }
 
   const { step, plan } = [first, ...others].find((option) => !('code' in option.plan)) ?? first;
+  if ('code' in plan && isDeadEnd(plan, step, patient)) {
+    useUpStep(round, incident, { policy: policy.name, action: step.action }, plan);
+    return decideOne(patient, incident, round, around);
+  }
   if ('code' in plan) return { ...about, outcome: 'held', hold: plan, step };
   if (effectiveMode(round.policies, policy, round.cluster.maxMode) !== 'enforce') {
     return { ...about, outcome: 'would-act', step, description: plan.description };
@@ -91,6 +62,7 @@ function decideOne(patient: DuePatient, incident: Incident, round: Round, around
     id: randomId(),
     policy: policy.name,
     action: step.action,
+    partOf: step.partOf,
     cause: patient.diagnosis.cause,
     state: 'acting',
     startedAt: iso(round.now),
@@ -126,12 +98,26 @@ function inOrderOfNeed(due: readonly DuePatient[], unfinished: string | undefine
   );
 }
 
+/** A pod from before a fix stays until the fix's own pods are Ready, and only those show what is to be done. */
+const awaitsFix = ({ revision, policy }: DuePatient, { attempts }: Incident, { view }: Round): boolean =>
+  revision !== view.currentRevision &&
+  attempts.some(
+    (attempt) =>
+      attempt.original &&
+      attempt.policy === policy.name &&
+      attempt.revision === view.currentRevision &&
+      isInForce(attempt),
+  );
+
 export function chooseSteps(cases: readonly Case[], round: Round, clusterState: ClusterState): Decision[] {
   const decisions: Decision[] = [];
   let around = clusterState;
   let claimed = 0;
   for (const { incident, due } of cases) {
-    for (const patient of inOrderOfNeed(due, round.state.workload.unfinished)) {
+    for (const patient of inOrderOfNeed(
+      due.filter((one) => !awaitsFix(one, incident, round)),
+      round.state.workload.unfinished,
+    )) {
       if (claimed >= MOST_CLAIMED) break;
       const decision = decideOne(patient, incident, round, around);
       decisions.push(decision);

@@ -1,4 +1,5 @@
 import { hasCaughtUp } from '../../model/kubernetes/rollout.ts';
+import { isNodeScope } from '../../model/quarantine.ts';
 import { followChanges } from '../incident/follow-changes.ts';
 import { advanceIncidents, type Case } from '../incident/open-and-resolve.ts';
 import { recordDecisions } from '../incident/record-decisions.ts';
@@ -8,10 +9,12 @@ import { chooseSteps } from './choose-steps.ts';
 import { readClusterState } from './cluster-state.ts';
 import type { Decision } from './decision.ts';
 import { markOutage } from './outage-marks.ts';
+import { chooseSequels, type Sequel } from './sequels.ts';
 
 export interface WorkloadDecision {
   readonly cases: readonly Case[];
   readonly decisions: readonly Decision[];
+  readonly sequels: readonly Sequel[];
   readonly storm: number | undefined;
 }
 
@@ -23,11 +26,13 @@ export async function decideWorkload(options: ReadOptions, round: Round): Promis
     workload.rolledBackTo = undefined;
   if (deleted) workload.undone = [];
 
+  if (deleted) workload.reverted = undefined;
   followChanges(round);
-  markOutage(round);
+  if (!isNodeScope(workload.scope)) markOutage(round);
   const cases = advanceIncidents(round);
   const clusterState = await readClusterState(options, round);
   const decisions = chooseSteps(cases, round, clusterState);
+  const sequels = await chooseSequels(options, round, decisions);
   recordDecisions(round, decisions);
-  return { cases, decisions, storm: clusterState.gates.storm };
+  return { cases, decisions, sequels, storm: clusterState.gates.storm };
 }

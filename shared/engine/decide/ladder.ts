@@ -8,8 +8,10 @@ import type { Policy, Step } from '../../model/policy.ts';
  * and action, not by position, so that editing a ladder neither repeats a step nor skips one.
  */
 export function positionOn(policy: Policy, { failures }: Incident): number {
-  const unspent = new Map(failures.filter((f) => f.policy === policy.name).map((f) => [f.action, f.count]));
+  const own = failures.filter((failure) => failure.policy === policy.name);
+  const unspent = new Map(own.map(({ action, count }) => [action, count]));
   const index = policy.then.findIndex((step, at) => {
+    if (own.some(({ action, isUsedUp }) => isUsedUp && action === step.action)) return false;
     const count = unspent.get(step.action) ?? 0;
     unspent.set(step.action, count - step.attempts);
     // As the last step, containing takes each new target as it comes, and telling has nothing to use up.

@@ -1,5 +1,5 @@
 // When a workload must be looked at again. Hints make that sooner, but nothing depends on their arriving.
-import { isInForce, isPending } from '../../model/incident.ts';
+import { type Attempt, isInForce, isPending } from '../../model/incident.ts';
 import { settlesAt } from '../../model/settled.ts';
 import { HOUR, instantOf, MINUTE, SECOND } from '../../model/time.ts';
 import { remindAt } from '../incident/announce.ts';
@@ -18,12 +18,20 @@ const FOR_CHANGES = 6 * HOUR;
 const pollAfter = (age: number, shortest: number): number =>
   age > HOUR ? 5 * MINUTE : Math.min(MINUTE, Math.max(shortest, age / 3));
 
+/** For a change in force. A new pod that lacks its memory sends no hint until it has been killed. */
+function looksAfter(attempt: Attempt, now: number): number[] {
+  if (!isInForce(attempt)) return [];
+  const until = instantOf(attempt.until);
+  if (until !== undefined) return [until > now ? Math.min(until, now + 5 * MINUTE) : now + FOR_LOST_HINTS];
+  return [now + (attempt.resize ? MINUTE : FOR_CHANGES)];
+}
+
 /** By the cluster's clock. Undefined where there is nothing left to watch. */
 export function nextLook(round: Round, decisions: readonly Decision[]): number | undefined {
   const { state, view, patients, now } = round;
   if (decisions.filter(({ outcome }) => outcome === 'act').length >= MOST_CLAIMED) return now;
   const unresolved = state.incidents.filter(({ status }) => status !== 'resolved');
-  const pending = unresolved.flatMap(({ attempts }) => attempts.filter(isPending));
+  const pending = state.incidents.flatMap(({ attempts }) => attempts.filter(isPending));
 
   const poll = (since: number, shortest = FOR_LOST_HINTS): number => now + pollAfter(now - since, shortest);
 
@@ -50,14 +58,21 @@ export function nextLook(round: Round, decisions: readonly Decision[]): number |
       return [soon, started + SECOND, started + settleOf(round, policy), started + ATTEMPT_TIMES_OUT];
     }),
     ...unresolved.flatMap((incident) => [
-      remindAt(round, incident),
       instantOf(incident.backOff?.until),
       ...view.members.flatMap((member) => [
         settlesAt(member, settleOf(round, incident.policy)),
         instantOf(member.object.metadata.deletionTimestamp),
       ]),
     ]),
-    state.incidents.some(({ attempts }) => attempts.some(isInForce)) && now + FOR_CHANGES,
+    ...state.incidents.flatMap((incident) => [
+      remindAt(round, incident),
+      ...incident.attempts.flatMap((attempt) => looksAfter(attempt, now)),
+    ]),
+    // Whichever workload recovers first tells the others, also one that has no incident.
+    ...(view.blockers ?? []).flatMap(({ seenAt }) => [
+      poll(seenAt),
+      ...view.members.map((member) => settlesAt(member, round.policies.limits.settle)),
+    ]),
     ...state.incidents.map(({ resolvedAt }) => resolvedAt && Date.parse(resolvedAt) + RELAPSE_WINDOW),
   ];
   const soonest = moments.reduce<number>(

@@ -2,7 +2,7 @@
 import { touchesCluster } from '../../model/action-traits.ts';
 import { ANNOTATIONS } from '../../model/annotations.ts';
 import { suggestsOutage } from '../../model/diagnosis.ts';
-import { type Attempt, type Incident, incidentSummarySchema } from '../../model/incident.ts';
+import { type Attempt, fixesNotInSource, type Incident, incidentSummarySchema } from '../../model/incident.ts';
 import { kindAndName } from '../../model/kubernetes/meta.ts';
 import type { IncidentNotice } from '../../model/notice.ts';
 import { DAY, HOUR, instantOf, iso } from '../../model/time.ts';
@@ -36,6 +36,7 @@ function tell(
 ): void {
   const ourTime = round.now - round.skew;
   const quiet = extra.quiet === true || (isAcknowledged(round, incident) && type !== 'resolved');
+  const fixes = fixesNotInSource(incident);
   if (!quiet) markPeopleTold(incident, round.now);
   round.state.notices.push({
     version: 1,
@@ -46,6 +47,7 @@ function tell(
     lines: [...incident.lines],
     actions: [],
     storm: false,
+    ...(fixes.length > 0 && { fixesNotInSource: fixes }),
     destinations: destinationsOf(round, incident),
     ...extra,
     quiet,
@@ -76,14 +78,19 @@ export function remindAt(round: Round, incident: Incident): number | undefined {
   const { told, policy, status, held } = incident;
   // The newest open incident speaks for those whose pods it has replaced.
   const newest = state.incidents.findLast((other) => other.status !== 'resolved');
-  if (newest !== incident && isReplaced(incident, round)) return undefined;
-  if (status === 'resolved' || held?.code === 'opted-out') return undefined;
+  if (status !== 'resolved' && newest !== incident && isReplaced(incident, round)) return undefined;
+  if ((status === 'resolved' && fixesNotInSource(incident).length === 0) || held?.code === 'opted-out')
+    return undefined;
   return (instantOf(told.at) ?? 0) + (policies.policies.find(({ name }) => name === policy)?.remind ?? DAY);
 }
+
+const isReminderDue = (round: Round, incident: Incident): boolean =>
+  !isAcknowledged(round, incident) && (remindAt(round, incident) ?? Infinity) <= round.now;
 
 function announceResolved(round: Round, incident: Incident): void {
   const was = incident.told.status;
   const isFlapping = incident.reopenings > REOPENINGS_TOLD && mayReopen(incident, round.now);
+  if (was === 'resolved' && isReminderDue(round, incident)) tell(round, incident, 'fix-reminder');
   if (was === undefined || was === 'resolved' || isFlapping) return;
   markStatusTold(incident);
   // What came in as one digest goes out as one.
@@ -100,7 +107,6 @@ function announceGaveUp(round: Round, incident: Incident, storm: boolean): void 
 function announceUnresolved(round: Round, incident: Incident, storm: boolean): void {
   const was = incident.told.status;
   const news = newsOf(incident);
-  const isReminderDue = !isAcknowledged(round, incident) && (remindAt(round, incident) ?? Infinity) <= round.now;
   markStatusTold(incident);
   // Whichever notice goes out says all of it.
   for (const { key } of news) mark(incident, key);
@@ -109,7 +115,7 @@ function announceUnresolved(round: Round, incident: Incident, storm: boolean): v
   else if (incident.status === 'gave-up' && was !== 'gave-up') announceGaveUp(round, incident, storm);
   else if (was === 'resolved') tell(round, incident, 'reopened', { storm });
   else if (news[0]) tell(round, incident, news[0].type, { storm });
-  else if (isReminderDue) tell(round, incident, 'reminder', { storm });
+  else if (isReminderDue(round, incident)) tell(round, incident, 'reminder', { storm });
 }
 
 export function announce(round: Round, incident: Incident, stormSize: number | undefined): void {
@@ -125,7 +131,8 @@ export function announceActions(round: Round, incident: Incident, attempts: read
   if (done.length === 0) return;
   countActionTold(incident);
   const { told } = incident;
-  const isRoutine = told.actions > ACTIONS_ALWAYS_TOLD && done.every(({ change }) => change === undefined);
+  const isRoutine =
+    told.actions > ACTIONS_ALWAYS_TOLD && done.every(({ change, sequelTo }) => !change && !sequelTo?.reverses);
   tell(round, incident, 'acted', {
     actions: done.map(({ action, target, description }) => ({ action, target: kindAndName(target), description })),
     quiet: isRoutine && round.now - (instantOf(told.at) ?? 0) < HOUR,

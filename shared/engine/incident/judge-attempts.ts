@@ -40,8 +40,8 @@ function judge(attempt: Attempt, round: Round): Verdict | undefined {
 }
 
 /** Trouble that returns after an undo or a retry is no verdict on what was done before. */
-const seemedToHelp = ({ state, endedAt = '', undoneAt }: Attempt, { retriedAt = '' }: Incident): boolean =>
-  (state === 'helped' || state === 'moot') && endedAt > retriedAt && undoneAt === undefined;
+const seemedToHelp = ({ state, endedAt = '', undoneAt, sequelTo }: Attempt, { retriedAt = '' }: Incident): boolean =>
+  (state === 'helped' || state === 'moot') && endedAt > retriedAt && undoneAt === undefined && !sequelTo;
 
 /** A CronJob's next run, or a group's next pod, has stuck too. That counts only where the ladder has more to offer. */
 function nextTargetDue(attempt: Attempt, incident: Incident, { patients }: Round): DuePatient | undefined {
@@ -64,7 +64,8 @@ export function judgeAttempts(round: Round, incident: Incident, relapsed: boolea
   for (const attempt of successes) {
     // Whoever reverses a change is not fought, however long after.
     const isRecent =
-      actions[attempt.action].kind === 'change' || round.now - Date.parse(attempt.endedAt ?? '') < RELAPSE_WINDOW;
+      ['change', 'resize'].includes(actions[attempt.action].kind) ||
+      round.now - Date.parse(attempt.endedAt ?? '') < RELAPSE_WINDOW;
     const isLastContained = actions[attempt.action].kind === 'contain' && attempt === incident.attempts.at(-1);
     const again = isLastContained ? nextTargetDue(attempt, incident, round) : isRecent && dueAgain(attempt, round);
     if (again) fail(attempt, `${again.ref.name} is in trouble again: ${again.diagnosis.cause}`);

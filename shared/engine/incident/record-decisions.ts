@@ -10,7 +10,14 @@ import { clearHold, giveUp, goAhead, goAheadInDryRun, hold, noteOnce } from './i
 import { isReplaced } from './resolution.ts';
 
 /** These end by themselves, soon. They are recorded, but nobody is woken for them. */
-export const PASSING_HOLDS: readonly string[] = ['verifying', 'cooldown', 'ready-pod', 'outage-wait', 'one-at-a-time'];
+export const PASSING_HOLDS: readonly string[] = [
+  'verifying',
+  'cooldown',
+  'ready-pod',
+  'outage-wait',
+  'one-at-a-time',
+  'awaiting-quarantine',
+];
 /** A crash loop brings these about at every restart. */
 const FLICKERING_HOLDS: readonly string[] = ['ready-pod', 'still-working'];
 

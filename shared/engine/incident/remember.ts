@@ -8,5 +8,6 @@ export function remember({ state: { workload }, memory }: Round): void {
   workload.crashes = memory.crashes;
   workload.controllers = memory.controllers;
   workload.rota = memory.rota;
+  workload.blockers = memory.blockers;
   for (const [attempt, uid] of memory.replacements) bindReplacement(attempt, uid);
 }

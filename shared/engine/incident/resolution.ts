@@ -5,6 +5,7 @@ import { type Attempt, type Incident, isPending } from '../../model/incident.ts'
 import { jobResult } from '../../model/kubernetes/controller.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { podsWanted } from '../../model/kubernetes/rollout.ts';
+import { isNodeScope, isQuarantined } from '../../model/quarantine.ts';
 import { hasSettled } from '../../model/settled.ts';
 import { instantOf, SECOND } from '../../model/time.ts';
 import { isDue, isLive, isMemberOf, type Member, type WorkloadView } from '../../model/view.ts';
@@ -32,7 +33,7 @@ function withNothingRunning(incident: Incident, view: WorkloadView, mine: readon
   if (kind === 'CronJob') return afterRun(incident, view);
   if (top && kind === 'Job') {
     const result = jobResult(top);
-    if (result === 'succeeded') return 'recovered';
+    if (view.jobs.some((run) => jobResult(run) === 'succeeded')) return 'recovered';
     return result === 'failed' || top.spec?.suspend || top.spec?.parallelism === 0 ? 'contained' : undefined;
   }
   const wanted = podsWanted(top);
@@ -95,6 +96,9 @@ export function resolutionOf(incident: Incident, round: Round): Resolution {
   if (mine.some((member) => standsInTheWay(member, round))) return undefined;
   if (incident.attempts.some(({ state }) => state === 'acting')) return undefined;
   if (view.deleted) return 'deleted';
+  if (isNodeScope(view.scope)) return isQuarantined(view.top) ? 'contained' : 'recovered';
+  // A rerun that is going well has not yet done the work.
+  if (incident.attempts.some((attempt) => isPending(attempt) && attempt.creates)) return undefined;
 
   const settle = settleOf(round, incident.policy);
   if (isReplaced(incident, round)) return afterNewRevision(incident, round, settle);

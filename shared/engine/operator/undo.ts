@@ -7,12 +7,13 @@ import { UnavailableError, UserError } from '../../model/errors.ts';
 import type { Attempt, Incident } from '../../model/incident.ts';
 import { listed } from '../../model/input/wording.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
+import { applyPatch } from '../../model/kubernetes/strategic-patch.ts';
 import type { Cluster, ClusterReader, Write } from '../../model/ports/cluster.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { type Clock, instantOf, iso } from '../../model/time.ts';
 import type { WorkloadView } from '../../model/view.ts';
 import { markUndone } from '../incident/attempt-transitions.ts';
-import { wasAskedToUndo } from '../incident/follow-changes.ts';
+import { noteReverted, wasAskedToUndo } from '../incident/follow-changes.ts';
 import { ViewReader } from '../read/view-reader.ts';
 import { WorkloadState } from '../state/workload-state.ts';
 
@@ -32,25 +33,34 @@ export interface UndoOptions {
 
 /** Newest first, which is the order in which to undo them. */
 export const changesOf = ({ attempts }: Incident): Attempt[] =>
-  attempts.filter(({ change, undoneAt }) => change !== undefined && undoneAt === undefined).reverse();
+  attempts
+    .filter(({ change, undoneAt, followedBy }) => change !== undefined && (undoneAt ?? followedBy) === undefined)
+    .reverse();
 
 export const describeUndo = (attempt: Attempt): string =>
   actions[attempt.action].undo?.describe(attempt) ?? `undo ${attempt.action}`;
 
 export type Reversal =
-  | { readonly is: 'possible'; readonly write: Write; readonly view: WorkloadView }
+  | { readonly is: 'possible'; readonly write: Write | null; readonly view: WorkloadView }
   | { readonly is: 'overtaken'; readonly reason: string; readonly stands: boolean }
   /** Deleted, or in another cluster. */
   | { readonly is: 'not-found' };
 
-export async function reversalOf(api: ClusterReader, clock: Clock, attempt: Attempt): Promise<Reversal> {
+export async function reversalOf(
+  api: ClusterReader,
+  clock: Clock,
+  { scope }: Incident,
+  attempt: Attempt,
+): Promise<Reversal> {
   const action = actions[attempt.action];
-  const view = await new ViewReader(api, clock).read(attempt.target, { withHistory: action.restoresRevision });
-  if (!view.top) return { is: 'not-found' };
+  const view = await new ViewReader(api, clock).read(action.reach === 'pod' ? scope : attempt.target, {
+    withHistory: action.restoresRevision,
+  });
+  if (!view.top && view.members.length === 0) return { is: 'not-found' };
   const ref = view.revisions.find(({ hash }) => hash === attempt.change?.from)?.ref;
   const kind = ref && builtInKind(ref);
   const replaced = kind && (await api.get(kind, ref.namespace, ref.name));
-  const write = action.undo?.write(attempt, view, replaced) ?? 'it cannot be undone';
+  const write = action.undo ? action.undo.write(attempt, view, replaced) : 'it cannot be undone';
   if (typeof write !== 'string') return { is: 'possible', write, view };
   return { is: 'overtaken', reason: write, stands: action.undo?.stands(attempt, view) ?? true };
 }
@@ -90,14 +100,20 @@ async function disownFields(api: Cluster, { target }: Attempt): Promise<void> {
 }
 
 /** Makes the write, or says why it was certainly not made. If it throws, the write may have landed. */
-async function reverse({ api, clock }: UndoOptions, attempt: Attempt, first: Reversal): Promise<UserError | undefined> {
+async function reverse(
+  { api, clock }: UndoOptions,
+  incident: Incident,
+  attempt: Attempt,
+  first: Reversal,
+): Promise<UserError | undefined> {
   const { kind, name } = attempt.target;
   let reversal = first;
   for (let tries = 0; tries < TRIES && reversal.is === 'possible'; tries++) {
+    if (!reversal.write) return undefined;
     const result = await api.write(reversal.write);
     if (result.outcome === 'done') return undefined;
     if ('message' in result) return new UserError(`the cluster refused to ${describeUndo(attempt)}: ${result.message}`);
-    reversal = await reversalOf(api, () => clock() + api.clockSkew(), attempt);
+    reversal = await reversalOf(api, () => clock() + api.clockSkew(), incident, attempt);
   }
   return reversal.is === 'overtaken'
     ? new UserError(`will not ${describeUndo(attempt)}: ${reversal.reason}`)
@@ -108,10 +124,10 @@ async function undoOne(options: UndoOptions, incident: Incident, attempt: Attemp
   const { table, api, clock, by } = options;
   const { kind, namespace, name } = attempt.target;
   const now = (): number => clock() + api.clockSkew();
-  const reversal = await reversalOf(api, now, attempt);
+  const reversal = await reversalOf(api, now, incident, attempt);
   if (reversal.is === 'not-found') {
     throw new UserError(
-      `the ${kind} ${namespace}/${name} that podmedic changed is not in this cluster; ` +
+      `the ${kind} ${namespace && `${namespace}/`}${name} that podmedic changed is not in this cluster; ` +
         `it has been deleted, or --context must name the cluster ${incident.cluster}`,
     );
   }
@@ -123,7 +139,7 @@ async function undoOne(options: UndoOptions, incident: Incident, attempt: Attemp
       const bars = [...revisionsLeft(attempt, incident, reversal.view)].map((revision) => ({ revision, ...bar }));
       workload.undone = [...workload.undone, ...bars].slice(-MOST_UNDOS_KEPT);
     });
-    const refusal = await reverse(options, attempt, reversal);
+    const refusal = await reverse(options, incident, attempt, reversal);
     if (refusal) {
       await amend(options, incident, ({ workload }) => {
         workload.undone = workload.undone.filter((other) => other.incident !== bar.incident || other.at !== bar.at);
@@ -137,9 +153,11 @@ async function undoOne(options: UndoOptions, incident: Incident, attempt: Attemp
     if (!hasLanded) throw new UserError(`will not ${describeUndo(attempt)}: ${reversal.reason}`);
   }
 
-  await disownFields(api, attempt);
+  const asLeft = applyPatch(reversal.is === 'possible' ? reversal.view.top : {}, attempt.original?.patch ?? {});
+  if (actions[attempt.action].reach !== 'pod') await disownFields(api, attempt);
   await amend(options, incident, (state, stored) => {
     const same = stored.attempts.find(({ id }) => id === attempt.id) ?? attempt;
+    noteReverted(state.workload, attempt, asLeft, iso(now()));
     markUndone({ state, now: now() }, stored, same, `Undone by ${by}: ${describeUndo(attempt)}`);
   });
 }

@@ -1,5 +1,6 @@
 import type { Incident, Scope } from '../../model/incident.ts';
 import type { KubeObject } from '../../model/kubernetes/meta.ts';
+import { isNodeScope } from '../../model/quarantine.ts';
 import { signsOf } from '../../model/view.ts';
 import { fitsMatch } from '../../policy/find-policy.ts';
 import { decideWorkload } from '../decide/decide-workload.ts';
@@ -48,7 +49,10 @@ export async function explain(options: ReadOptions, object: KubeObject): Promise
     verdicts.push(...all.filter(({ name }) => round.referrals.some(({ patient }) => patient.ref.name === name)));
   }
 
-  const members = [...round.view.members, ...round.referrals.map(({ patient }) => patient)];
+  const members = [
+    ...round.view.members,
+    ...round.referrals.flatMap(({ group, patient }) => (isNodeScope(group) ? [] : patient)),
+  ];
   const fitting = round.policies.policies.filter(
     ({ match, mode }) =>
       mode !== 'off' && members.some((member) => fitsMatch(match, matchTargetOf(member, cluster.name))),

@@ -90,7 +90,7 @@ async function roundFrom(
     revisions: [],
   };
   const state = await WorkloadState.load(NO_STATE, cluster.name, incident.scope);
-  const memory = { troubledSince: {}, causes: [], replacements: new Map() };
+  const memory = { troubledSince: {}, causes: [], replacements: new Map(), marks: [] };
   return {
     cluster,
     policies,

@@ -1,4 +1,5 @@
 // The pods, Jobs and ReplicaSets that may belong to a scope, with as few and as narrow lists as its kind allows.
+import { ANNOTATIONS } from '../../model/annotations.ts';
 import type { Scope } from '../../model/incident.ts';
 import type { Controller, Job } from '../../model/kubernetes/controller.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
@@ -6,6 +7,7 @@ import { ownerOf } from '../../model/kubernetes/meta.ts';
 import type { Pod } from '../../model/kubernetes/pod.ts';
 import { equalitySelector } from '../../model/kubernetes/selector.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
+import { RERUN_LABEL } from '../../model/rerun.ts';
 import { selectorOf } from './selector.ts';
 
 export interface Family {
@@ -16,8 +18,7 @@ export interface Family {
 
 const MOST_JOBS_BY_NAME = 40;
 
-async function runsOf(api: ClusterReader, { namespace, uid }: Scope): Promise<Family> {
-  const jobs = (await api.list('Job', { namespace })).filter((job) => ownerOf(job)?.uid === uid);
+async function withPods(api: ClusterReader, { namespace }: Scope, jobs: readonly Job[]): Promise<Family> {
   if (jobs.length === 0) return { pods: [] };
   const names = jobs.map(({ metadata }) => metadata.name).join(',');
   const labelSelector = jobs.length > MOST_JOBS_BY_NAME ? 'job-name' : `job-name in (${names})`;
@@ -30,7 +31,14 @@ export async function readFamily(api: ClusterReader, scope: Scope, top: Controll
   const selected = { namespace, labelSelector: groupLabels ? equalitySelector(groupLabels) : kind && selectorOf(top) };
 
   if (kind === 'Pod' && !scope.dependents) return { pods: top ? [top] : [] };
-  if (kind === 'CronJob') return runsOf(api, scope);
+  if (kind === 'CronJob') {
+    const runs = (await api.list('Job', { namespace })).filter((job) => ownerOf(job)?.uid === scope.uid);
+    return withPods(api, scope, runs);
+  }
+  if (kind === 'Job' && top?.metadata.annotations?.[ANNOTATIONS.rerun] !== undefined) {
+    const reruns = await api.list('Job', { namespace, labelSelector: `${RERUN_LABEL}=${scope.uid}` });
+    return withPods(api, scope, [top, ...reruns]);
+  }
   const [pods, replicaSets, jobs] = await Promise.all([
     api.list('Pod', selected),
     kind === 'Deployment' ? api.list('ReplicaSet', selected) : undefined,

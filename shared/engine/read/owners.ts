@@ -3,6 +3,7 @@ import type { Scope } from '../../model/incident.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { type KubeObject, type ObjectRef, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
+import { lineageOf } from '../../model/rerun.ts';
 import type { Owner } from '../../model/view.ts';
 
 /** Owner references are written by tenants, and can form a ring. */
@@ -44,7 +45,16 @@ export class OwnerReader {
       chain.push(owner);
       ref = owner.object && ownerRefOf(owner.object);
     }
-    return chain;
+    const last = chain.length > 0 ? chain.at(-1)?.object : object;
+    const first = last && (await this.firstRunOf(last));
+    return first ? [...chain, first] : chain;
+  }
+
+  /** A rerun is treated with the Job that failed first, for as long as that is there. */
+  private async firstRunOf(job: KubeObject): Promise<Owner | undefined> {
+    const lineage = lineageOf(job);
+    const first = lineage && (await this.read({ ...refOf(job), ...lineage.first }));
+    return first?.object && !isGoing(first) && !ownerOf(first.object) ? first : undefined;
   }
 
   private async fetch(ref: ObjectRef): Promise<Owner> {

@@ -10,14 +10,17 @@ import { type Clock, MINUTE, SECOND } from '../../model/time.ts';
 import { ExpiringMap } from './expiring-map.ts';
 
 export class RecentReads implements Surroundings {
-  private readonly recent = new ExpiringMap<Promise<unknown>>(10 * SECOND, 100);
+  private readonly recent: ExpiringMap<Promise<unknown>>;
   private readonly refused = new ExpiringMap<true>(5 * MINUTE, 1000);
 
   constructor(
     private readonly api: ClusterReader,
     private readonly clock: Clock,
     private readonly onRefusal: (message: string) => void,
-  ) {}
+    lifetime = 10 * SECOND,
+  ) {
+    this.recent = new ExpiringMap(lifetime, 100);
+  }
 
   list<K extends Kind>(kind: K, options: ListOptions): Promise<ObjectOf<K>[] | undefined> {
     return this.read(`${kind} ${options.namespace ?? ''}`, JSON.stringify(options), async () => {

@@ -6,6 +6,7 @@ import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { type KubeObject, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
 import { revisionLabelOf, templateIn } from '../../model/kubernetes/revision.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
+import { lineageOf } from '../../model/rerun.ts';
 import { instantOf } from '../../model/time.ts';
 import type { Owner, Revision } from '../../model/view.ts';
 import { selectorOf } from './selector.ts';
@@ -26,7 +27,7 @@ export function revisionOf(object: KubeObject, chain: readonly Owner[]): string 
   const topKind = top && builtInKind(top.ref);
   if (topKind === 'CronJob') {
     const job = object.kind === 'Job' ? (object as Controller) : chain[0]?.object;
-    return hashOf(job?.spec?.template?.spec);
+    return (job && lineageOf(job)?.revision) ?? hashOf(job?.spec?.template?.spec);
   }
   // Their pods do not say which template they came from, so all count as the present one's.
   if (topKind === 'ReplicationController' || topKind === 'ReplicaSet') {

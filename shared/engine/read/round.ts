@@ -7,11 +7,13 @@ import type { FoundTrigger } from '../../diagnosis/trigger.ts';
 import type { ClusterBounds } from '../../guards/guard.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import { groupBy } from '../../model/group-by.ts';
-import type { Health } from '../../model/impact.ts';
-import { type Attempt, isPending, type Scope } from '../../model/incident.ts';
+import { type Health, UNKNOWN_HEALTH } from '../../model/impact.ts';
+import { type Attempt, isInForce, isPending, type Scope } from '../../model/incident.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
-import { type PolicySet, usesRollback } from '../../model/policy.ts';
-import { instantOf, iso, MINUTE } from '../../model/time.ts';
+import { changesTemplates, type PolicySet, usesRollback } from '../../model/policy.ts';
+import type { Operation } from '../../model/ports/table.ts';
+import { isNodeScope } from '../../model/quarantine.ts';
+import { instantOf, iso, MINUTE, SECOND } from '../../model/time.ts';
 import {
   isDue,
   isMemberOf,
@@ -25,13 +27,17 @@ import { type Workload, workloadId } from '../../model/workload.ts';
 import { crashWindowOf, fullSensitivityOf } from '../../policy/opt-in.ts';
 import { clusterTime, type ReadOptions } from '../options.ts';
 import { seenHealthyRevisions } from '../state/healthy-revisions.ts';
-import type { WorkloadState } from '../state/workload-state.ts';
+import { WorkloadState } from '../state/workload-state.ts';
+import { readBlockers } from './blockers.ts';
 import { ChangeHistory, type Onset } from './change-history.ts';
 import { isController } from './controllers.ts';
 import { crashHistoryOf } from './crash-history.ts';
 import { readDisruptionBudgets } from './disruption-budgets.ts';
 import { Examiner } from './examine.ts';
+import { nodesToRefer, readNodePool } from './other-nodes.ts';
 import { groupOf } from './groups.ts';
+import { readMemoryBounds } from './memory-bounds.ts';
+import { readNodePatients } from './node-patients.ts';
 import { scopeOf } from './owners.ts';
 import { RecentReads } from './recent-reads.ts';
 import { newReplacements } from './replacements.ts';
@@ -43,9 +49,11 @@ const ONSETS_GO_STALE = 10 * MINUTE;
 
 /** What this reading saw and the next cannot see again. incident/remember.ts puts it into the state. */
 export interface Memory extends Readonly<
-  Pick<Workload, 'troubledSince' | 'causes' | 'crashes' | 'controllers' | 'rota'>
+  Pick<Workload, 'troubledSince' | 'causes' | 'crashes' | 'controllers' | 'rota' | 'blockers'>
 > {
   readonly replacements: ReadonlyMap<Attempt, string | undefined>;
+  /** What other workloads should learn from this one. */
+  readonly marks: readonly Operation[];
 }
 
 export interface Round {
@@ -61,7 +69,7 @@ export interface Round {
   readonly health: Health;
   /** By revision, for those whose incident is about to open. */
   readonly triggers: ReadonlyMap<string, FoundTrigger | undefined>;
-  /** Patients that a policy's `groupBy` puts in a group, whose own pass must treat them. */
+  /** Patients that a policy's `groupBy` puts in a group, or whose Node is bad. That scope's own pass must see them. */
   readonly referrals: readonly { readonly group: Scope; readonly patient: Patient }[];
   readonly memory: Memory;
   /** By the cluster's clock, which is `skew` ahead of ours. */
@@ -70,7 +78,7 @@ export interface Round {
 }
 
 const viewOptionsFor = (policies: PolicySet, { workload }: WorkloadState): ViewOptions => ({
-  withHistory: usesRollback(policies),
+  withHistory: changesTemplates(policies),
   sensitivity: fullSensitivityOf(policies),
   controllers: workload.controllers,
 });
@@ -79,6 +87,8 @@ export class RoundReader {
   private readonly views: ViewReader;
   private readonly examiner: Examiner;
   private readonly around: RecentReads;
+  /** For what a step waits on, or is held by. */
+  private readonly justNow: RecentReads;
 
   /** `onRefusal` hears why something that would have told more could not be read. */
   constructor(
@@ -86,18 +96,21 @@ export class RoundReader {
     private readonly onRefusal: (message: string) => void = () => undefined,
   ) {
     this.around = new RecentReads(options.cluster.api, options.clock, onRefusal);
+    this.justNow = new RecentReads(options.cluster.api, options.clock, onRefusal, 2 * SECOND);
     this.views = new ViewReader(options.cluster.api, () => clusterTime(options));
     this.examiner = new Examiner(options.cluster.api);
   }
 
   /** The objects alone, with nothing diagnosed. */
-  reread({ view, policies, state }: Round): Promise<WorkloadView> {
+  async reread({ view, policies, state }: Round): Promise<WorkloadView> {
+    if (isNodeScope(view.scope)) return (await this.readNode(state)).view;
     return this.views.read(view.scope, { ...viewOptionsFor(policies, state), withHistory: false });
   }
 
   async read(state: WorkloadState): Promise<Round> {
     const { cluster, clock } = this.options;
     const { workload } = state;
+    if (isNodeScope(workload.scope)) return this.readNode(state);
     const policies = await this.options.policies();
     const whole = await this.views.read(workload.scope, viewOptionsFor(policies, state));
     const now = clusterTime(this.options);
@@ -108,7 +121,8 @@ export class RoundReader {
     const setting = (member: Member): Setting => ({
       ...{ relatives, now, around: this.around, context: cluster.context },
       kind: whole.scope.dependents ? undefined : builtInKind(whole.scope),
-      release: (diagnosis) => history.releaseBehind(onsetOf(member, diagnosis)),
+      release: async (diagnosis) =>
+        isMadeByFix(member, state) ? undefined : history.releaseBehind(onsetOf(member, diagnosis)),
     });
     const replacements = new Map(state.incidents.flatMap((incident) => newReplacements(incident, whole.members)));
     const {
@@ -136,6 +150,17 @@ export class RoundReader {
 
     const here = homes.filter(isHere).map(({ patient }) => patient);
     const budgets = await readDisruptionBudgets(cluster.api, here);
+    const [memoryBounds, pool, { blockers, marks }] = await Promise.all([
+      readMemoryBounds(this.justNow, here),
+      readNodePool(cluster.api, this.around, here),
+      readBlockers(
+        { patients: here, members, earlier: workload.blockers ?? [], policies },
+        { options: this.options, around: this.justNow, now },
+      ),
+    ]);
+    const ofGroups = workload.scope.groupLabels
+      ? []
+      : away.flatMap(({ group, patient }) => (group ? [{ group, patient }] : []));
     const triggers = await triggersOf(here, state, history);
     const controllers = here.filter(({ ref, owners }) => isController(ref) && owners.length > 0).map(({ ref }) => ref);
 
@@ -143,24 +168,48 @@ export class RoundReader {
       cluster,
       policies,
       state,
-      view: { ...whole, members, disruptionBudgets: budgets.found },
+      view: { ...whole, members, disruptionBudgets: budgets.found, memoryBounds, pool, blockers },
       budgetsRefused: budgets.refusal,
       everyMember: examined,
       patients: here,
       health: healthOf({ ...relatives, kind: builtInKind(whole.scope) }, now),
       triggers,
-      referrals: workload.scope.groupLabels
-        ? []
-        : away.flatMap(({ group, patient }) => (group ? [{ group, patient }] : [])),
+      referrals: [...ofGroups, ...nodesToRefer(here, pool)],
       memory: {
         troubledSince: onsetsOf(members, patients, troubledSince),
         causes,
         rota,
         replacements,
+        marks,
+        blockers: blockers.length > 0 ? [...blockers] : undefined,
         crashes: crashHistoryOf(whole.members, workload.crashes, now - crashWindowOf(policies)),
         controllers: controllers.length > 0 ? controllers : undefined,
       },
       now,
+      skew: cluster.api.clockSkew(),
+    };
+  }
+
+  private async readNode(state: WorkloadState): Promise<Round> {
+    const { cluster, table } = this.options;
+    const bare = await this.views.read(state.workload.scope, { withHistory: false });
+    const patientsOf = async (scope: Scope): Promise<readonly Patient[]> =>
+      (await this.read(await WorkloadState.load(table, cluster.name, scope))).patients;
+    const patients = bare.top ? await readNodePatients(this.options, bare.top, patientsOf) : [];
+    return {
+      ...{
+        cluster,
+        state,
+        patients,
+        everyMember: patients,
+        health: UNKNOWN_HEALTH,
+        triggers: new Map(),
+        referrals: [],
+      },
+      policies: await this.options.policies(),
+      view: { ...bare, members: patients, pool: await readNodePool(cluster.api, this.around, patients) },
+      memory: { troubledSince: {}, causes: [], replacements: new Map(), marks: [] },
+      now: clusterTime(this.options),
       skew: cluster.api.clockSkew(),
     };
   }
@@ -177,6 +226,12 @@ export class RoundReader {
     });
   }
 }
+
+/** Such a revision is no release to roll back: its incident takes the next step, or puts the template back. */
+const isMadeByFix = ({ revision }: Member, { incidents }: WorkloadState): boolean =>
+  incidents.some(({ attempts }) =>
+    attempts.some((attempt) => attempt.original && attempt.revision === revision && isInForce(attempt)),
+  );
 
 const onsetOf = (member: Member, { since }: Diagnosis): Onset => ({ ...member, job: jobOf(member), since });
 

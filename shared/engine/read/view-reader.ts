@@ -11,6 +11,7 @@ import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { type KubeObject, type ObjectRef, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
 import { isFinished, type Pod } from '../../model/kubernetes/pod.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
+import { isNodeScope } from '../../model/quarantine.ts';
 import { type Clock, MINUTE } from '../../model/time.ts';
 import type { Member, Owner, WorkloadView } from '../../model/view.ts';
 import { controllerAmong, isController, revisionLacked } from './controllers.ts';
@@ -25,7 +26,7 @@ const READS_AT_ONCE = 8;
 function isBeingCleared({ object, owners }: Member, namespace: KubeObject | undefined): boolean {
   if (object.metadata.deletionTimestamp !== undefined) return false;
   if (namespace?.metadata.deletionTimestamp !== undefined) return true;
-  const job = owners[0] && builtInKind(owners[0].ref) === 'Job' ? owners[0].object : undefined;
+  const job = object.kind === 'Pod' && owners[0] && builtInKind(owners[0].ref) === 'Job' ? owners[0].object : undefined;
   return owners.some(isGoing) || (job !== undefined && jobResult(job) !== undefined && !isFinished(object));
 }
 
@@ -77,6 +78,10 @@ export class ViewReader {
 
   async read(scope: Scope, { withHistory, sensitivity = {}, controllers = [] }: ViewOptions): Promise<WorkloadView> {
     const owners = new OwnerReader(this.api);
+    if (isNodeScope(scope)) {
+      const node = await owners.read(scope);
+      return { scope, top: node.object, deleted: isGoing(node), members: [], jobs: [], replicaSets: [], revisions: [] };
+    }
     const [owner, namespace] = await Promise.all([
       scope.groupLabels ? undefined : owners.read(scope),
       this.readNamespace(scope.namespace),

@@ -20,3 +20,6 @@ export const outages = new Collection('outage', outageSchema);
 
 /** By `CLUSTER/NAMESPACE/OWNER_UID/REVISION`, where the owner is the pods' direct one. */
 export const healthyRevisions = new Collection('healthy', z.object({ version: z.literal(1), seenAt: z.number() }));
+
+/** By `CLUSTER/BLOCKER`: when a workload that was stuck on something outside the cluster got going again. */
+export const clearedBlockers = new Collection('blocker', z.object({ version: z.literal(1), clearedAt: z.number() }));

@@ -91,8 +91,9 @@ export class WorkloadState {
       ...this.change(outages, this.id, this.outage, { expiresAt: (this.outage?.lastSeen ?? 0) + DAY }),
       ...this.notices.map((notice) => notices.put(notice.id, notice, undefined, { wakeAt: now })),
     ];
-    const { incidents: live, rolledBackTo, undone, lease, crashes } = this.workload;
-    const isNeeded = wakeAt !== undefined || live.length > 0 || undone.length > 0 || (rolledBackTo ?? lease ?? crashes);
+    const { incidents: live, rolledBackTo, undone, lease, crashes, reverted } = this.workload;
+    const isNeeded =
+      wakeAt !== undefined || live.length > 0 || undone.length > 0 || (rolledBackTo ?? lease ?? crashes ?? reverted);
     const times = { wakeAt, expiresAt: wakeAt === undefined ? now + DEFAULT_RETENTION : undefined };
     return [
       ...this.change(workloads, this.id, isNeeded ? this.workload : undefined, times, others.length > 0),

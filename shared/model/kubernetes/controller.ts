@@ -53,7 +53,7 @@ export const controllerSchema = objectSchema.extend({
       lastSuccessfulTime: text,
       startTime: text,
       /** A Job counts its pods, and a CronJob lists its Jobs. */
-      active: maybe(z.union([z.number(), z.array(z.unknown()).transform((jobs) => jobs.length)])),
+      active: maybe(z.union([z.number(), z.array(z.looseObject({ uid: text }))])),
       ready: count,
       terminating: count,
       succeeded: count,
@@ -81,3 +81,11 @@ export const templateOf = ({ spec }: Controller): z.infer<typeof templateSchema>
 /** The controller that runs the Job, where that is not Kubernetes' own. */
 export const otherManagerOf = ({ spec }: Job): string | undefined =>
   spec?.managedBy === 'kubernetes.io/job-controller' ? undefined : spec?.managedBy;
+
+/** The UIDs of the Jobs that a CronJob counts as running. Pasted text gives only their number. */
+export function activeRunsOf({ status }: Controller): (string | undefined)[] {
+  const { active = 0 } = status ?? {};
+  return Array.isArray(active) ? active.map(({ uid }) => uid) : active > 0 ? [undefined] : [];
+}
+
+export const runsOneAtATime = ({ spec }: Controller): boolean => (spec?.concurrencyPolicy ?? 'Allow') !== 'Allow';

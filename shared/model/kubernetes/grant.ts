@@ -1,6 +1,6 @@
 /** One thing that RBAC allows. */
 export interface Grant {
-  readonly group: '' | 'apps' | 'batch' | 'policy' | 'discovery.k8s.io' | 'storage.k8s.io';
+  readonly group: '' | 'apps' | 'batch' | 'policy' | 'discovery.k8s.io' | 'storage.k8s.io' | 'autoscaling.k8s.io';
   readonly resource: string;
   readonly verb: 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
 }

@@ -17,9 +17,15 @@ const SURROUNDINGS = {
   PersistentVolume: { apiVersion: 'v1', resource: 'persistentvolumes', schema: volumeSchema },
   StorageClass: { apiVersion: 'storage.k8s.io/v1', resource: 'storageclasses', schema: storageClassSchema },
   ResourceQuota: { apiVersion: 'v1', resource: 'resourcequotas', schema: quotaSchema },
+  LimitRange: { apiVersion: 'v1', resource: 'limitranges', schema: objectSchema },
+  VerticalPodAutoscaler: {
+    apiVersion: 'autoscaling.k8s.io/v1',
+    resource: 'verticalpodautoscalers',
+    schema: objectSchema,
+  },
 } as const;
 
-/** Every built-in kind that podmedic reads. */
+/** Every kind that podmedic reads by its name. All but VerticalPodAutoscaler are built in. */
 export const KINDS = {
   Pod: { apiVersion: 'v1', resource: 'pods', schema: podSchema },
   Event: { apiVersion: 'v1', resource: 'events', schema: eventSchema },

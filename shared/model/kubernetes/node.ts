@@ -6,7 +6,7 @@ const taintSchema = z.looseObject({ key: z.string(), value: text, effect: text }
 export type Taint = z.infer<typeof taintSchema>;
 
 export const nodeSchema = objectSchema.extend({
-  spec: maybe(z.looseObject({ unschedulable: flag, taints: listOf(taintSchema) })),
+  spec: maybe(z.looseObject({ unschedulable: flag, providerID: text, taints: listOf(taintSchema) })),
   status: maybe(
     z.looseObject({
       conditions: listOf(conditionSchema),

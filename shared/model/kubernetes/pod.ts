@@ -32,6 +32,7 @@ const containerSchema = z.looseObject({
     z.looseObject({ action: text, exitCodes: maybe(z.looseObject({ operator: text, values: listOf(z.number()) })) }),
   ),
   resources,
+  resizePolicy: listOf(z.looseObject({ resourceName: text, restartPolicy: text })),
   env: listOf(z.looseObject({ name: text, value: text })),
   securityContext: maybe(z.looseObject({ readOnlyRootFilesystem: flag })),
   ports: listOf(z.looseObject({ name: text, containerPort: count, hostPort: count, protocol: text })),

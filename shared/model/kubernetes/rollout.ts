@@ -14,3 +14,6 @@ export function podsWanted(top: Controller | undefined): number | undefined {
   if (kind === 'DaemonSet') return top.status?.desiredNumberScheduled ?? 1;
   return REPLICATED_KINDS.includes(kind) ? (top.spec?.replicas ?? 1) : undefined;
 }
+
+/** The same, also for a CronJob, which makes each run from its spec as it stands and reports no generation. */
+export const hasSeenItsSpec = (top: Controller): boolean => top.kind === 'CronJob' || hasCaughtUp(top);

@@ -32,14 +32,16 @@ export interface ClusterReader {
   clockSkew(): number;
 }
 
-/** Every write but `event` applies only to the object with the target's UID. */
+/** Every write but `event` and `create` applies only to the object with the target's UID. */
 export type Write =
   | { readonly verb: 'delete'; readonly target: ObjectRef; readonly force: boolean }
   | { readonly verb: 'evict'; readonly target: ObjectRef }
+  /** Makes a new object of the target's kind, in its namespace. It is refused if the name is taken. */
+  | { readonly verb: 'create'; readonly target: ObjectRef; readonly body: Readonly<Record<string, unknown>> }
   | {
       readonly verb: 'patch';
       readonly target: ObjectRef;
-      readonly subresource?: 'status' | 'scale';
+      readonly subresource?: 'status' | 'scale' | 'resize';
       readonly type: 'merge' | 'strategic';
       /** The adapter adds `metadata.uid`, and `metadata.resourceVersion` if one is given here. */
       readonly body: Readonly<Record<string, unknown>>;

@@ -8,6 +8,7 @@ export type CollectionName =
   | 'budget'
   | 'outage'
   | 'healthy'
+  | 'blocker'
   | 'notice'
   | 'delivery'
   | 'destination'

@@ -1,9 +1,13 @@
 import * as z from 'zod';
-import { ACTIONS, actionsThat, type StepOption, TRAITS } from '../../model/action-traits.ts';
+import { type ActionName, ACTIONS, actionsThat, type StepOption, TRAITS } from '../../model/action-traits.ts';
+import { durationSchema } from '../../model/duration.ts';
 import { HOLD_CODES } from '../../model/hold.ts';
 import { crossChecked, flagSchema, oneOrMany, wholeNumber } from '../../model/input/fields.ts';
 import { choiceFix, listed } from '../../model/input/wording.ts';
 import { LIFTABLE_GUARDS, type Step } from '../../model/policy.ts';
+import { FIX_NAMES, type FixName } from '../../model/remedy.ts';
+import { DAY, HOUR, SECOND } from '../../model/time.ts';
+import { memorySchema } from './memory.ts';
 
 const UNLIFTABLE_FIXES: Readonly<Record<string, string>> = {
   paused: 'remove it; "podmedic resume" ends a pause',
@@ -39,7 +43,20 @@ const finalizer = z
     error: "write one finalizer's full name, with no wildcard, as in example.com/cleanup",
   });
 
+const fix = z.enum(FIX_NAMES, { error: ({ input }) => choiceFix(input, FIX_NAMES) });
+
+const lasts = durationSchema.refine((duration) => duration >= SECOND && duration <= 7 * DAY, {
+  error: 'write a time from 1s to 7d, as in 2h',
+});
+
 const takersOf = (option: StepOption): string => listed(actionsThat(({ options }) => options.includes(option)));
+
+/** An action that takes a maximum and no list of fixes is the memory fix itself. */
+function fixesOf(action: ActionName, named: readonly FixName[]): readonly FixName[] {
+  const { options } = TRAITS[action];
+  if (options.includes('fixes')) return named;
+  return options.includes('maxMemory') ? ['memory'] : [];
+}
 
 const stepSchema = crossChecked(
   z.strictObject(
@@ -50,6 +67,14 @@ const stepSchema = crossChecked(
       canary: flagSchema.optional().describe('Treat one pod first; false treats every due pod at once. Default: true.'),
       allow: oneOrMany(guard).optional().describe('Guards to lift for this step.'),
       finalizers: oneOrMany(finalizer).optional().describe('For remove-finalizers: the only ones that it removes.'),
+      fixes: oneOrMany(fix).optional().describe('For apply-fix and rerun-job: the only fixes that it applies.'),
+      maxMemory: memorySchema.optional().describe('The largest memory limit that it may set, as in 4Gi.'),
+      maxNodes: wholeNumber(1, 1000).optional().describe('For quarantine-node: how many at a time. Default: 1.'),
+      lasts: lasts.optional().describe('For quarantine-node: when the taint ends by itself. Default: 2h.'),
+      waitUntil: z
+        .enum(['cleared'], { error: 'write "cleared", or remove it' })
+        .optional()
+        .describe('Hold the step until what the pod waits on is seen to be back.'),
     },
     {
       error: ({ code, input }) =>
@@ -58,7 +83,8 @@ const stepSchema = crossChecked(
           : undefined,
     },
   ),
-  ({ action, force, canary, finalizers = [] }, report, invalid) => {
+  (step, report, invalid) => {
+    const { action, force, canary, finalizers = [], fixes = [] } = step;
     if (action === undefined) return;
     const takes = (option: StepOption): boolean => TRAITS[action].options.includes(option);
     if (force && !takes('force'))
@@ -71,6 +97,17 @@ const stepSchema = crossChecked(
     }
     if (finalizers.length === 0 && takes('finalizers') && !invalid.has('finalizers')) {
       report(['finalizers'], `name the ones that ${action} may remove, as in finalizers: [example.com/cleanup]`);
+    }
+    for (const option of ['fixes', 'maxMemory', 'maxNodes', 'lasts'] as const) {
+      if (step[option] !== undefined && !takes(option))
+        report([option], `but that is for ${takersOf(option)}, not ${action}; remove it`);
+    }
+    if (invalid.has('fixes')) return;
+    if (takes('fixes') && TRAITS[action].kind === 'change' && fixes.length === 0) {
+      report(['fixes'], `name the ones that ${action} may apply, as in fixes: [startup-time]`);
+    }
+    if (fixesOf(action, fixes).includes('memory') && step.maxMemory === undefined && !invalid.has('maxMemory')) {
+      report(['maxMemory'], `say how far ${action} may raise a limit, as in maxMemory: 4Gi`);
     }
   },
 );
@@ -95,4 +132,9 @@ export const toStep = (step: z.output<typeof stepSchema>): Step => ({
   canary: step.canary ?? true,
   allow: step.allow ?? [],
   finalizers: step.finalizers ?? [],
+  fixes: fixesOf(step.action, step.fixes ?? []),
+  maxMemory: step.maxMemory,
+  maxNodes: step.maxNodes ?? 1,
+  lasts: step.lasts ?? 2 * HOUR,
+  waitUntil: step.waitUntil,
 });

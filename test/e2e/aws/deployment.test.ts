@@ -1,8 +1,10 @@
+// testbed: --two-nodes
 // What ships, deployed from its own template, with every part running.
 import { afterAll, afterEach, beforeAll, describe } from 'vitest';
 import { ACTIONS } from '../../../shared/model/action-traits.ts';
 import { CLUSTER } from '../../support/aws/eks.ts';
 import { type Harness, startHarness } from '../../support/aws/harness.ts';
+import { reserveSecondNode } from '../../support/cluster/second-node.ts';
 import { CURES } from '../scenarios/index.ts';
 import { LIMITS, policiesOf, scenarioTests } from '../scenarios/scenario.ts';
 import { controlTests, PAUSED_POLICY } from './controls.ts';
@@ -14,6 +16,7 @@ let harness: Harness;
 let failed = false;
 
 beforeAll(async () => {
+  await reserveSecondNode();
   const policies = [EDITED_POLICY, PAUSED_POLICY, ...PIPELINE_POLICIES, ...policiesOf(CURES)];
   harness = await startHarness({
     config: { clusters: [CLUSTER], actions: ACTIONS, exporter: { env: { PODMEDIC_PATIENCE: '2s' } } },

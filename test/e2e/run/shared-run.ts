@@ -3,7 +3,7 @@ import { Run } from '../../support/cluster/podmedic.ts';
 import { policyFileOf, type Scenario, scenarioTests } from '../scenarios/scenario.ts';
 
 /** Plays the scenarios side by side, under one `podmedic run`. */
-export function underOneRun(scenarios: readonly Scenario[]): () => Run {
+export function underOneRun(scenarios: readonly Scenario[], testsBeside = () => {}): () => Run {
   let run: Run;
   beforeAll(async () => {
     run = await Run.install('podmedic', policyFileOf(scenarios));
@@ -12,6 +12,7 @@ export function underOneRun(scenarios: readonly Scenario[]): () => Run {
   afterAll(() => run?.stop('SIGKILL'));
 
   scenarioTests(scenarios, () => run);
+  testsBeside();
 
   it('has logged no error on the way, and ends cleanly on SIGTERM', async () => {
     expect(run.log.split('\n').filter((line) => /^\S+ ERROR /.test(line))).toEqual([]);

@@ -1,6 +1,8 @@
 // Faults that lie outside a pod's spec, so that a test can cure them or cause them without a new revision.
-import { CRASH, fetchFrom, running, SERVE } from '../../support/cluster/manifests.ts';
+import { once } from 'node:events';
+import { CRASH, fetchFrom, pod, running, SERVE } from '../../support/cluster/manifests.ts';
 import type { Namespace } from '../../support/cluster/namespace.ts';
+import { HOST } from '../../support/cluster/testbed.ts';
 
 /** A pod spec whose first `count` pods crash however often they restart. Later pods run well. */
 export async function curedByANewPod(ns: Namespace, count: number) {
@@ -20,4 +22,25 @@ export async function database(ns: Namespace) {
     client: (container?: object) => running(`${fetchFrom(port)}; exec ${fetchFrom(port)}`, container),
     stop: () => server.close().closeAllConnections(),
   };
+}
+
+/** The Service `db`, which is down until `start` gives it a Ready pod and opens its port. */
+export async function databaseService(ns: Namespace) {
+  const { server, port } = await ns.serve((_, response) => response.end());
+  server.close();
+  await ns.create({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'db' },
+    spec: { selector: { app: 'db' }, ports: [{ port }] },
+  });
+  async function start() {
+    await once(server.listen(port, HOST), 'listening');
+    await ns.create(pod('db', running(SERVE)));
+  }
+  async function stop() {
+    await ns.delete('Pod', 'db', { gracePeriodSeconds: 0 });
+    server.close().closeAllConnections();
+  }
+  return { port, start, stop };
 }

@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { eventually, kubectl } from '../../support/cluster/api.ts';
 import { deployment, everyMinute, IMAGE, pulling, running, SERVE } from '../../support/cluster/manifests.ts';
 import { testBedFolder } from '../../support/cluster/testbed.ts';
+import { memoryLimitOf, needsMemory } from './ailments.ts';
 import { ROLL_BACK_BAD_IMAGES } from './rollback.ts';
 import type { Scenario } from './scenario.ts';
 
@@ -66,3 +67,30 @@ export const NEXT_DEPLOY: Scenario[] = TOOLS.map(([tool, namespace, deploy]) => 
     expect((await ns.get('CronJob', 'report')).spec.suspend).toBe(false);
   },
 }));
+
+const clientSide: Deploy = (namespace, items) =>
+  kubectl(
+    ['apply', '--validate=ignore', '-n', namespace, '-f', '-'],
+    JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+  );
+
+export const DEPLOY_AFTER_FIX: Scenario[] = [...TOOLS, ['kubectl apply', 'client-side', clientSide] as const].map(
+  ([tool, namespace, deploy]) => ({
+    name: `lets ${tool} deploy after a fix, which is then no longer listed`,
+    namespace: `fixed-${namespace}`,
+    policies: [
+      { when: { remedy: 'fix', for: '3s' }, then: { action: 'apply-fix', fixes: ['memory'], maxMemory: '64Mi' } },
+    ],
+    async run({ ns, expect, incident, json }) {
+      const listed = async () =>
+        (await json('undo', '--list')).changes.filter((change) => change.namespace === ns.name);
+      await deploy(ns.name, [deployment('web', needsMemory())]);
+      await incident('Deployment/web', { resolution: 'recovered' });
+      expect(await listed()).toHaveLength(1);
+      // Helm 3 leaves no trace of a value that was there already, so its team takes another.
+      const limit = namespace === 'helm-3' ? '96Mi' : '64Mi';
+      await deploy(ns.name, [deployment('web', needsMemory(44, limit))]);
+      expect([memoryLimitOf(await ns.get('Deployment', 'web')), await listed()]).toEqual([limit, []]);
+    },
+  }),
+);

@@ -1,7 +1,7 @@
 // For each guard, situations in which it holds an action back.
 import { onTestFinished } from 'vitest';
 import { actions } from '../../../shared/actions/index.ts';
-import { cannotStartPolicy, ownedBy, timestamp } from '../../support/builders.ts';
+import { policySet, cannotStartPolicy, ownedBy, timestamp } from '../../support/builders.ts';
 import type { Rig } from '../../support/engine-rig.ts';
 import type { Simulation } from '../../support/simulation.ts';
 
@@ -20,6 +20,8 @@ export interface GuardCase {
   runFor?: string;
   /** Something else stops the write too, so without the guard only the reason changes. */
   isBackedUp?: true;
+  /** Other incidents than the one that is opted out are opened. */
+  tellsOthers?: true;
 }
 
 export const IGNORED = { annotations: { 'podmedic/ignore': 'true' } };
@@ -56,7 +58,7 @@ export const ailing =
     for (const [index, as] of ailments.entries()) cluster.afflict(cluster.podsOf('web')[index], as, container);
   };
 
-const inTurn =
+export const inTurn =
   (...steps: Arrange[]): Arrange =>
   async (cluster, rig) => {
     for (const step of steps) await step(cluster, rig);
@@ -121,6 +123,70 @@ export const withSidecars = (replicas: number) => ({
   podManagementPolicy: 'Parallel',
   pod: { sidecar: 'good' },
 });
+
+export const MEMORY = { fixes: ['memory'], maxMemory: '1Gi' };
+export const applyFix = { action: 'apply-fix', ...MEMORY };
+export const resize = { action: 'resize-pod', maxMemory: '1Gi' };
+export const rerun = { action: 'rerun-job' };
+export const quarantine = { action: 'quarantine-node' };
+export const JOB_FAILED = { when: { symptom: 'job-failed' } };
+export const BAD_NODE = { when: { remedy: 'other-node', for: '30s' } };
+
+/** A workload with a limit of 64Mi, whose program needs more. */
+export const starved =
+  (options: any = {}, kind = 'Deployment', needs = 100): Arrange =>
+  (cluster) =>
+    cluster.workload(kind, 'web', `needs:${needs}`, { ...options, pod: { limit: '64Mi', ...options.pod } });
+const adding =
+  (kind: string, rest: object): Arrange =>
+  (cluster) =>
+    cluster.add({ kind, metadata: { name: 'web' }, ...rest });
+export const autoscaled = (spec = {}) =>
+  adding('VerticalPodAutoscaler', { spec: { targetRef: { kind: 'Deployment', name: 'web' }, ...spec } });
+export const limitRange = (limit: object) => adding('LimitRange', { spec: { limits: [limit] } });
+export const quota = (hard: string, spec = {}) =>
+  adding('ResourceQuota', { spec, status: { hard: { 'limits.memory': hard }, used: { 'limits.memory': '64Mi' } } });
+export const setLimit =
+  (memory: string): Arrange =>
+  (cluster) =>
+    cluster.edit(
+      cluster.all('Deployment')[0],
+      { spec: { template: { spec: { containers: [{ name: 'app', resources: { limits: { memory } } }] } } } },
+      true,
+    );
+export const failedRun =
+  (spec = {}, image = 'fails'): Arrange =>
+  (cluster) => {
+    const cronJob = cluster.workload('CronJob', 'web', image, { pod: { limit: '64Mi' }, ...spec });
+    cronJob.spec.jobTemplate.spec.backoffLimit = 0;
+    cluster.trigger(cronJob);
+    cluster.step();
+    cluster.step();
+  };
+/** Two workloads are stuck on a node of this name, and one runs well on node-1. */
+export const badNode =
+  (name = 'node-2', pod = {}, metadata = {}): Arrange =>
+  (cluster) => {
+    cluster.node(name, metadata);
+    cluster.badNodes.set(name, cluster.now);
+    cluster.workload('Deployment', `well-beside-${name}`, 'good');
+    for (const app of ['a', 'b'])
+      cluster.workload('Deployment', `${app}-on-${name}`, 'good', { pod: { labels: { prefers: name }, ...pod } });
+  };
+const withStep =
+  (then: object, arrange: Arrange): Arrange =>
+  async (cluster, rig) => {
+    const { policies } = rig;
+    rig.policies = policySet([{ name: 'earlier', when: { restarts: 3 }, then }]);
+    await arrange(cluster, rig);
+    rig.policies = policies;
+  };
+const takenNode = adding('Node', { spec: { taints: [{ key: 'podmedic/quarantine', effect: 'NoSchedule' }] } });
+const manyNodes =
+  (count: number): Arrange =>
+  (cluster) =>
+    Array.from({ length: count }, (_, index) => cluster.node(`spare-${index}`));
+const GPU = { gpu: 'yes' };
 
 type Row = [where: string, step: object, arrange: Arrange, rest?: Partial<GuardCase>];
 
@@ -190,6 +256,7 @@ export const GUARD_CASES: GuardCase[] = [
     ["by Argo CD's annotation", scale, crashing({ metadata: ARGO })],
     ["by Argo CD's field manager", scale, crashing({ metadata: { managedFields: [{ manager: 'argocd-controller' }] } })],
     ["by Flux's label", scale, crashing({ metadata: { labels: { 'helm.toolkit.fluxcd.io/name': 'x' } } })],
+    ['for a fix', applyFix, starved({ metadata: ARGO })],
     ['for a CronJob', suspend, inTurn(stuckRun, edit('CronJob', { metadata: ARGO })), { policy }]),
   ...of('laterRunSucceeded', 'later-run-succeeded',
     ['by its Job', suspend, inTurn(stuckRun, laterRun('finishes')), { policy }],
@@ -215,6 +282,8 @@ export const GUARD_CASES: GuardCase[] = [
     ['beside a sidecar with no image', failJob, job('good', { pod: { sidecar: 'missing' } }), { policy }],
     ['in a task', failPod, (c) => c.pod('web', 'good', { restartPolicy: 'Never', sidecar: 'missing' }), { policy }],
     ['in a long pull', failJob, job('pulling'), { policy }],
+    ['in replicas that Recreate would stop', applyFix, inTurn(starved({ replicas: 2, strategy: { type: 'Recreate' } }, 'Deployment', 10), (c) => c.afflict(c.podsOf('web')[0], 'oom'))],
+    ['in the quorum of a Parallel set', applyFix, inTurn(starved({ replicas: 3, podManagementPolicy: 'Parallel' }, 'StatefulSet', 10), (c) => c.afflict(c.podsOf('web')[0], 'oom'))],
     ['in a consumer', scale, ailing('Deployment', { pod: { sidecar: 'missing' } }, []), { policy }],
     ['in a later run', suspend, inTurn(stuckRun, laterRun('good')), { policy }]),
   ...of('inOrder', 'one-at-a-time',
@@ -238,6 +307,30 @@ export const GUARD_CASES: GuardCase[] = [
     ['once spent', { ...force, attempts: 2 }, inTurn(crashing(), after('90s')), { file: { limits: { actionsPerHour: 1, cooldown: '1s' } }, isBackedUp }]),
   ...of('backOff', 'refused',
     ['for a while', force, inTurn(crashing(), (c) => (c.refuse = () => ({ outcome: 'refused', message: 'no' })), after('12m'), (c) => (c.refuse = () => undefined))]),
+  ...of('nodeOptedOut', 'opted-out', ['on the Node', quarantine, badNode('node-2', {}, IGNORED), { policy: BAD_NODE, tellsOthers: true }]),
+  ...of('reverted', 'reverted', ['by a deploy', { ...applyFix, attempts: 3 }, inTurn(starved(), after('6m'), setLimit('64Mi'))],
+    ['for a rollback to it', rollback, inTurn(starved(), withStep(applyFix, after('6m')), setLimit('64Mi'))]),
+  ...of('verticalAutoscaler', 'vertical-autoscaler',
+    ['for a fix', applyFix, inTurn(autoscaled(), starved())],
+    ['for a resize', resize, inTurn(autoscaled({ updatePolicy: { updateMode: 'Initial' } }), starved())]),
+  ...of('runActive', 'run-active',
+    ['under Forbid', rerun, inTurn(failedRun({ concurrencyPolicy: 'Forbid' }), laterRun('good')), { policy: JOB_FAILED }],
+    ['behind a later run', rerun, inTurn(failedRun(), laterRun('good')), { policy: JOB_FAILED }]),
+  ...of('runActive', 'waits-on-purpose', ['in a suspended CronJob', rerun, inTurn(failedRun(), edit('CronJob', { spec: { suspend: true } })), { policy: JOB_FAILED }]),
+  ...of('noRoom', 'no-room',
+    ["over a LimitRange's maximum", applyFix, inTurn(limitRange({ type: 'Container', max: { memory: '100Mi' } }), starved())],
+    ["over a LimitRange's ratio", resize, inTurn(limitRange({ type: 'Pod', maxLimitRequestRatio: { memory: '4' } }), starved())],
+    ['in a quota with no room for the rollout', applyFix, inTurn(quota('150Mi'), starved())],
+    ['on nodes that are too small', applyFix, inTurn(edit('Node', { status: { allocatable: { memory: '100Mi' } } }), starved())]),
+  ...of('nodeLimit', 'node-limit',
+    ['beside one in quarantine', quarantine, inTurn(manyNodes(20), takenNode, badNode()), { policy: BAD_NODE }],
+    ['past a fifth', { ...quarantine, maxNodes: 5 }, inTurn(manyNodes(6), takenNode, badNode()), { policy: BAD_NODE }]),
+  ...of('lastNode', 'last-node', ['with the label that its pods need', quarantine, badNode('node-2', { nodeSelector: GPU }, { labels: GPU }), { policy: BAD_NODE }]),
+  ...of('awaitingQuarantine', 'awaiting-quarantine', ['while the node cannot be taken', quarantine, inTurn(takenNode, badNode()), { policy: BAD_NODE }]),
+  ...of('notCleared', 'not-cleared',
+    ['while the Service has no pod', { ...force, waitUntil: 'cleared' }, inTurn((c) => c.add({ kind: 'Service', metadata: { name: 'stock' }, spec: { selector: { app: 'stock' } } }), (c) => c.workload('Deployment', 'web', 'no-stock'))],
+    ['while nobody has got through to the address', { ...force, waitUntil: 'cleared' }, (c) => c.workload('Deployment', 'web', 'no-database')],
+    ['for trouble with no blocker', { ...force, waitUntil: 'cleared' }, crashing()]),
   ...of('readyPod', 'ready-pod',
     ['for scaling, beside a working replica', scale, ailing('Deployment', { replicas: 2 }, ['crash'])]),
 ];

@@ -40,7 +40,7 @@ describe.each(GUARD_CASES)('$code $where', (one) => {
     expect(await outcomeIn(rig, one)).toEqual({ writes: [], held: expect.arrayContaining([one.code]) });
     expect(await spentIn(rig)).toEqual(spent);
     if (spent.length === 0) expect(rig.cluster.events).toEqual([]);
-    expect((await rig.told()).includes('opened')).toBe(one.code !== 'opted-out');
+    expect((await rig.told()).includes('opened')).toBe(one.tellsOthers ?? one.code !== 'opted-out');
   });
 
   it(`is the work of ${one.guard}`, async () => {

@@ -30,7 +30,9 @@ kind: KubeletConfiguration
 address: 127.0.0.1
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
-cgroupsPerQOS: false
+# As on a real node, each pod has a cgroup of its own. Without one, a resize can seem to work where it would not.
+cgroupsPerQOS: true
+cgroupRoot: /first
 enforceNodeAllocatable: []
 failSwapOn: false
 makeIPTablesUtilChains: false
@@ -49,8 +51,9 @@ END
   cat >"$run/registry.yml" <<END
 version: 0.1
 storage: {filesystem: {rootdirectory: $run/registry}}
-http: {addr: "127.0.0.1:5000"}
+http: {addr: ":5000"}
 END
+  node_cgroup first
   start docker-registry serve "$run/registry.yml"
   start containerd -c "$run/containerd.toml"
   await ctr version

@@ -40,6 +40,8 @@ export function requestFor(write: Write, address: Address, now: number): WriteRe
           deleteOptions: { preconditions },
         } satisfies Plain<V1Eviction>,
       };
+    case 'create':
+      return { verb: 'create', method: 'POST', address: { ...address, name: undefined }, body: write.body };
     case 'patch': {
       // A patch has no preconditions, but a UID cannot be changed: naming one is refused by any object that has another.
       const { resourceVersion } = write;
@@ -89,6 +91,7 @@ export function resultOf(write: Write, { code, message, causes, genuine }: Statu
   if (write.verb === 'evict' && (causes.includes('DisruptionBudget') || /disruption ?budget/i.test(message))) {
     return { outcome: 'disruption-budget', message };
   }
+  if (write.verb === 'create' && code === 409) return { outcome: 'refused', message };
   if (code === 404) return { outcome: 'gone' };
   if (code === 409) return { outcome: 'conflict' };
   const passing = code === 401 || code === 408 || code === 429 || code >= 500;
