@@ -42,7 +42,7 @@ async function breakTheShop() {
   await waitFor(async () => {
     const { items } = JSON.parse(await kubectl('get', 'pods', '-o', 'json'));
     return items
-      .filter(({ metadata }) => /^(cart|checkout|toolbox)/.test(metadata.name))
+      .filter(({ metadata }) => /^(cart|checkout|search|toolbox)/.test(metadata.name))
       .filter(({ status }) => (status.containerStatuses?.[0].restartCount ?? 0) < 2)
       .map(({ metadata }) => `${metadata.name} to restart twice`);
   });
@@ -57,7 +57,7 @@ async function showPods() {
 /** podmedic gets only the rights that the demo's actions need. */
 async function serviceAccountKubeconfig(): Promise<string> {
   const file = join(testBedFolder(), 'podmedic.kubeconfig');
-  const actions = ['delete-pod', 'fail-job', 'rollback'] as const;
+  const actions = ['delete-pod', 'fail-job', 'rollback', 'apply-fix'] as const;
   const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name: 'podmedic' } };
   await writeFile(`${file}.role`, JSON.stringify({ ...role, rules: runRules(actions, actions) }));
   await kubectl('create', '-f', `${file}.role`);
@@ -127,7 +127,9 @@ async function main() {
 
   await story.showRecord(state, incidents);
   await showPods();
-  console.log("\nThe Job has failed and its pod is kept. Of checkout's two pods, one was tried and the other spared.");
+  console.log(
+    "\nThe Job has failed and its pod is kept. Of checkout's two pods, one was tried and the other spared.\nsearch runs with twice the memory, which no delete could have given it.",
+  );
 }
 
 await main().catch((error) => {

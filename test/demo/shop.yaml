@@ -1,4 +1,4 @@
-# A small shop in which five things are wrong.
+# A small shop in which six things are wrong.
 apiVersion: v1
 kind: ConfigMap
 metadata: { name: cart }
@@ -82,3 +82,20 @@ spec:
   dnsPolicy: Default
   automountServiceAccountToken: false
   containers: [{ name: shell, image: localhost/busybox:1, command: [sh, -c, 'echo "error: no terminal"; exit 1'] }]
+---
+# Needs more memory than its limit, so that every new pod would be killed too.
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: search }
+spec:
+  selector: { matchLabels: { app: search } }
+  template:
+    metadata: { labels: { app: search } }
+    spec:
+      dnsPolicy: Default
+      automountServiceAccountToken: false
+      containers:
+        - name: app
+          image: localhost/busybox:1
+          command: [sh, -c, 'sleep 1; dd if=/dev/zero of=/dev/null bs=44M count=1 || exit 137; exec sleep 9999']
+          resources: { limits: { memory: 32Mi } }

@@ -20,6 +20,7 @@ export const DEMO_FAILED = 3;
 const PLOT = [
   { workload: 'Deployment/cart', fault: 'crashes on stale settings that a new pod would not have', end: 'recovered' },
   { workload: 'Deployment/checkout', fault: 'has two pods that crash whatever is done', end: 'gave-up' },
+  { workload: 'Deployment/search', fault: 'is killed at its memory limit, as any new pod would be', end: 'recovered' },
   { workload: 'Deployment/storefront', fault: 'was just given a tag that does not exist', end: 'recovered' },
   { workload: 'Job/invoices', fault: 'needs a Secret that is missing', end: 'contained' },
   { workload: 'Pod/toolbox', fault: 'crashes, but nothing would replace it', end: 'bare-pod' },
@@ -31,7 +32,7 @@ export const heading = (text: string) => console.log(`\n${pc.bold(text)}\n`);
 export const typed = (command: string) => console.log(pc.cyan(`$ ${command}`));
 
 export function introduce() {
-  heading('1. Five things are wrong in the namespace "shop"');
+  heading('1. Six things are wrong in the namespace "shop"');
   for (const { workload, fault } of PLOT) console.log(`  ${workload.padEnd(WIDTH)}  ${fault}`);
 }
 

@@ -15,6 +15,7 @@ it('the live part of `npm start` explains and treats the shop, and does what it 
   expect([...new Set(changes.map(({ what }) => what.replace(/-.*/, '')))].sort()).toEqual([
     'delete pods/cart',
     'delete pods/checkout',
+    'patch deployments/search',
     'patch deployments/storefront',
     'patch jobs/invoices',
     'patch pods/invoices',

@@ -1,4 +1,5 @@
 // One stuck workload for each action. None is cured by a new pod, so a forgotten attempt shows as a second one.
+import { batchNeedsMemory, memoryLimitOf, needsMemory } from '../scenarios/ailments.ts';
 import type { ExpectStatic } from 'vitest';
 import type { Incident } from '../../../shared/model/incident.ts';
 import { eventually } from '../../support/cluster/api.ts';
@@ -18,6 +19,8 @@ export interface Case {
   /** In place of a missing image. */
   when?: object;
   step?: object;
+  /** In place of one. */
+  attempts?: object[];
   /** What its incident comes to look like. */
   end: object;
   /** Returns once the trouble has been caused. */
@@ -150,3 +153,39 @@ export const EVERY_CASE = [
 ];
 /** In the short form, one action of a single step and one of several. */
 export const USUAL_CASES = LONG_FORM ? EVERY_CASE : [DELETE_POD, FAIL_JOB];
+
+const MEMORY = { when: { causes: ['out-of-memory'] }, end: { status: 'gave-up' } };
+const FIX = { fixes: ['memory'], maxMemory: '64Mi' };
+
+/** These need a program that is killed for its memory, and play only in the tests that kill podmedic. */
+export const MEMORY_CASES: Case[] = [
+  {
+    ...{ action: 'apply-fix', kind: 'Deployment', ...MEMORY, step: FIX },
+    attempts: [{ state: 'failed' }, { sequelTo: { reverses: true } }],
+    cause: (ns, name) => ns.create(deployment(name, needsMemory(200))),
+    async check(ns, name, _, expect) {
+      expect(memoryLimitOf(await ns.get('Deployment', name))).toBe('32Mi');
+      return Array(2)
+        .fill([`patch deployments/${name}`, disown(`deployments/${name}`)])
+        .flat();
+    },
+  },
+  {
+    ...{ action: 'resize-pod', kind: 'Deployment', ...MEMORY, step: { maxMemory: '64Mi' } },
+    cause: (ns, name) => ns.create(deployment(name, needsMemory(200), { replicas: 2 })),
+    async check(ns, name, { attempts }, expect) {
+      expect((await ns.pods(name)).map(memoryLimitOf).sort()).toEqual(['32Mi', '64Mi']);
+      // How many writes it takes depends on when the container runs. No two ask for the same.
+      const asked = new Set(ns.writes().map(({ body }) => JSON.stringify(body)));
+      return Array(asked.size).fill(`patch pods/${attempts[0].target.name}/resize`);
+    },
+  },
+  {
+    ...{ action: 'rerun-job', kind: 'Job', ...MEMORY, when: { symptom: 'job-failed' }, step: FIX },
+    cause: (ns, name) => ns.create(job(name, batchNeedsMemory(200), { backoffLimit: 0 })),
+    async check(ns, name, { attempts: [{ creates }] }, expect) {
+      expect(await ns.pods(name)).toHaveLength(2);
+      return [`create jobs/${creates.name}`, `patch jobs/${name}`, `patch jobs/${creates.name}`];
+    },
+  },
+];

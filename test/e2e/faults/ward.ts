@@ -9,7 +9,7 @@ import { eventually } from '../../support/cluster/api.ts';
 import { Namespace } from '../../support/cluster/namespace.ts';
 import { Run } from '../../support/cluster/podmedic.ts';
 import { filesIn } from '../../support/live-folder.ts';
-import { type Case, EVERY_CASE } from './cases.ts';
+import { type Case, EVERY_CASE, MEMORY_CASES } from './cases.ts';
 import { type Call, Proxy } from './proxy.ts';
 
 /** Longer than the cooldown and the policies' `for` together: the time in which a second attempt would begin. */
@@ -25,7 +25,7 @@ export class Ward {
   readonly proxy: Proxy;
   run: Run;
   private readonly patients = new Map<string, Case>();
-  private readonly withoutEvidence: string[] = [];
+  readonly withoutEvidence: string[] = [];
 
   private constructor(
     name: string,
@@ -36,15 +36,26 @@ export class Ward {
   }
 
   /** Its `run` is installed, and not yet started. */
-  static async open(name: string, context: TestContext, { dueAfter = '2s' } = {}): Promise<Ward> {
+  static async open(
+    name: string,
+    context: TestContext,
+    { dueAfter = '2s', first = [] as object[] } = {},
+  ): Promise<Ward> {
     const ward = new Ward(name, context);
-    const policies = EVERY_CASE.map(({ action, when = { causes: ['image-not-found'] }, step }) => ({
-      name: action,
-      match: { names: [`${action}-*`] },
-      when: { ...when, for: dueAfter },
-      then: { action, ...step },
-    }));
-    const file = { version: 1, mode: 'enforce', limits: { settle: '2s', cooldown: '1s' }, policies };
+    const policies = [...EVERY_CASE, ...MEMORY_CASES].map(
+      ({ action, when = { causes: ['image-not-found'] }, step }) => ({
+        name: action,
+        match: { names: [`${action}-*`] },
+        when: { ...when, for: dueAfter },
+        then: { action, ...step },
+      }),
+    );
+    const file = {
+      version: 1,
+      mode: 'enforce',
+      limits: { settle: '2s', cooldown: '1s' },
+      policies: [...first, ...policies],
+    };
     context.onTestFinished(async ({ task }) => {
       await ward.run?.stop('SIGKILL');
       if (task.result?.state === 'fail') console.error(`The log of ${name}:\n${ward.run?.log}`);
@@ -100,9 +111,9 @@ export class Ward {
     expect(all).toHaveLength(this.patients.size);
 
     const expected: string[] = [];
-    for (const [name, { kind, action, check }] of this.patients) {
+    for (const [name, { kind, action, check, attempts = [{ action }] }] of this.patients) {
       const incident = all.find(({ workload }) => workload === `${kind}/${name}`);
-      expect(incident.attempts, `the attempts on ${name}`).toMatchObject([{ action }]);
+      expect(incident.attempts, `the attempts on ${name}`).toMatchObject(attempts);
       expected.push(...(await check(this.ns, name, incident, expect)));
     }
     expect(this.changes().sort()).toEqual(expected.sort());
@@ -119,8 +130,10 @@ export class Ward {
     return accepted.filter((write, index) => !isRepeat(write, index)).map(({ what }) => what);
   }
 
-  private lookForEvidence({ method, path }: Call) {
-    const [, target] = /\/namespaces\/[^/]+\/[^/]+\/([^/]+)/.exec(path);
+  private lookForEvidence({ method, path, body }: Call) {
+    const named = /\/(?:namespaces\/[^/]+\/[^/]+|nodes)\/([^/]+)/.exec(path)?.[1] ?? JSON.parse(body).metadata.name;
+    // The evidence for a rerun is that of the Job that failed.
+    const target = named.replace(/-rerun-\w+$/, '');
     const isOfTarget = ({ occasion, objects }) =>
       occasion !== 'opened' && objects.some(({ metadata }) => metadata.name === target);
     if (!this.evidenceOnDisk().some(isOfTarget)) this.withoutEvidence.push(`${method} ${path}`);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { retry } from '../../../cli/incidents/controls.ts';
+import { retry } from '../../../shared/engine/incident/incident-transitions.ts';
 import { fixesNotInSource } from '../../../shared/model/incident.ts';
 import { templateOf } from '../../../shared/model/kubernetes/controller.ts';
 import { incidentRecords } from '../../../shared/model/records.ts';
@@ -200,7 +200,7 @@ describe('a fix that is not in its source', () => {
     retry(stored.data, { by: 'test', now: rig.cluster.now });
     await rig.table.transact([incidentRecords.put(latest.id, stored.data, stored)]);
     await rig.run('5m');
-    console.log((await rig.incidents()).at(-1).timeline);
+
     expect(limitIn(rig)).toBe('128Mi');
   });
 });

@@ -5,8 +5,8 @@ import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { vi } from 'vitest';
 import { parse } from 'yaml';
 import { testBedFolder } from './testbed.ts';
 
@@ -50,5 +50,14 @@ export async function kubectl(args: string[], input = ''): Promise<string> {
 }
 
 /** Repeats `check` until it stops throwing. The time-out is for a slow machine; a passing test never waits for it. */
-export const eventually = <T>(check: () => T | Promise<T>, timeout = 240_000) =>
-  vi.waitFor(check, { timeout, interval: 1000 });
+export async function eventually<T>(check: () => T | Promise<T>, timeout = 240_000): Promise<T> {
+  const deadline = Date.now() + timeout;
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+    await sleep(1000);
+  }
+}

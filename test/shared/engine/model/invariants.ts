@@ -31,11 +31,11 @@ export class Invariants {
     if (this.sent.has(JSON.stringify(write))) fault('twice');
     this.sent.add(JSON.stringify(write));
 
-    const claim = await this.claimOn(write.target.uid);
+    const claim = await this.claimOn(write.target);
     if (!claim) return fault('without a claim');
     const { incident, attempt } = claim;
     if (!evidence.saved.has(attempt.evidence!)) fault('without evidence');
-    if (!this.begun.has(attempt.id))
+    if (!this.begun.has(attempt.id) && !attempt.sequelTo)
       this.begun.set(attempt.id, { at: cluster.now, action: attempt.action, app: appOf(incident.workload) });
     if ([...this.begun.values()].filter(({ at }) => cluster.now - at < 3_600_000).length > BUDGET) fault('over budget');
   }
@@ -44,19 +44,23 @@ export class Invariants {
     for (const { collection, data } of operations as any[]) {
       if (collection !== 'incident' || !['recovered', 'superseded'].includes(data?.resolution)) continue;
       const recovery = `${data.id} ${data.resolvedAt}`;
-      const isDown = !this.rig.cluster.podsOf(appOf(data.workload)).some(this.works);
+      const hasSucceeded = (pod: any) => pod.status?.phase === 'Succeeded';
+      const isDown =
+        data.namespace !== '' &&
+        !this.rig.cluster.podsOf(appOf(data.workload)).some((pod) => this.works(pod) || hasSucceeded(pod));
       if (isDown && !this.recoveries.has(recovery)) this.faults.push(`${data.workload}: ${data.resolution} while down`);
       this.recoveries.add(recovery);
     }
   }
 
-  private async claimOn(uid: string) {
+  private async claimOn({ uid, name }: Write['target']) {
     const all = (await this.rig.incidents()).flatMap((incident) =>
       incident.attempts.map((attempt) => ({ incident, attempt })),
     );
     return all.find(
       ({ attempt }) =>
-        attempt.state === 'acting' && [attempt.target, ...attempt.related].some((ref) => ref.uid === uid),
+        attempt.state === 'acting' &&
+        (attempt.creates?.name === name || [attempt.target, ...attempt.related].some((ref) => ref.uid === uid)),
     );
   }
 
