@@ -202,5 +202,5 @@ export const CURE_CASES: CureCase[] = [
   { brokenBy: 'A database that goes and comes back', play: lostDatabase },
   { brokenBy: 'A program that needs more than `maxMemory`', play: tooGreedy },
   { brokenBy: 'Three programs with a bug on one good node, and a healthy neighbour', play: beyondCure },
-  { brokenBy: 'INSTANT', play: underArgoCd(serving(allocate(44, 0), limited('32Mi'))) },
+  { brokenBy: 'A container under Argo CD that is killed as it starts', play: underArgoCd(serving(allocate(44, 0), limited('32Mi'))) },
 ];
