@@ -4,6 +4,7 @@ import { LONG_FORM } from './test/support/long-form.ts';
 const NEED_BUILD_OR_MOTO = [
   'test/cli/{diagnose,main}.test.ts',
   'test/cli/policies/remote.test.ts',
+  'test/cli/run/monitoring.test.ts',
   'test/demo/start.test.ts',
   'test/exporter/main.test.ts',
   'test/functions/notify/handler.test.ts',

@@ -15,6 +15,7 @@ import * as policiesTest from './commands/policies-test.ts';
 import * as policiesValidate from './commands/policies-validate.ts';
 import * as report from './commands/report.ts';
 import * as run from './commands/run.ts';
+import * as slackManifest from './commands/slack-manifest.ts';
 import * as undo from './commands/undo.ts';
 import * as why from './commands/why.ts';
 import { addExamples } from './options.ts';
@@ -52,6 +53,7 @@ export function buildProgram(name = 'podmedic'): Command {
   program.commandsGroup('Set up:');
   init.register(program);
   manifests.register(program);
+  slackManifest.register(program);
   doctor.register(program);
   completion.register(program);
   program.helpCommand('help [command]', 'show the help for a command');

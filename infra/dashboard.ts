@@ -28,7 +28,7 @@ export function dashboard(
   const each = (metric: MetricName, values: readonly string[], suffix = ''): IMetric[] =>
     values.map((value) => metricOf(name, metric, value, { label: value + suffix }));
   const clusterNames = clusters.map((cluster) => cluster.name);
-  const destinations = notifier.destinations.map((destination) => destination.name);
+  const destinations = notifier.firstDestinations.map((destination) => destination.name);
   const workers = groups.map((group) => ({ group, label: group.clusterNames.join(' ').slice(0, 60) }));
   const at = (label: string): { label: string; period: Duration } => ({ label, period: PERIOD });
 

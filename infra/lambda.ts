@@ -10,7 +10,7 @@ import type { QueueSettings } from './bus.ts';
 import { acknowledge, allow } from './iam.ts';
 import type { Network } from './network.ts';
 
-export type FunctionKind = 'remediate' | 'sweep' | 'notify' | 'installer' | 'setup';
+export type FunctionKind = 'remediate' | 'sweep' | 'notify' | 'installer' | 'setup' | 'buttons';
 
 /** The same path leads there from infra/ and from the bundles in dist/. */
 export const assetFolder = (kind: FunctionKind): string =>

@@ -1,10 +1,13 @@
-import { ArnFormat, Duration, Stack, Token } from 'aws-cdk-lib';
+import { Duration, Stack } from 'aws-cdk-lib';
 import { Match } from 'aws-cdk-lib/aws-events';
-import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { ManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
+import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
+import { digest } from '../shared/deploy/names.ts';
+import { partText, splitSettings } from '../shared/deploy/notice-parts.ts';
 import {
   NOTIFY_ACCESS,
   NOTIFY_FUNCTION,
@@ -13,40 +16,20 @@ import {
   notifyEnvironment,
 } from '../shared/deploy/notify-function.ts';
 import { EMAIL_DESTINATION } from '../shared/deploy/settings.ts';
+import { parameterNames } from '../shared/model/deployment.ts';
 import type { DestinationConfig } from '../shared/model/destination.ts';
 import { EXPORTER_DETAIL_TYPES, EXPORTER_SOURCE_PREFIX } from '../shared/model/exporter-event.ts';
 import { OUTCOME_SOURCE } from '../shared/model/outcome-event.ts';
 import { sendEvery } from './bus.ts';
-import { allow, parameterArn, statementsFor } from './iam.ts';
+import { acknowledge, allow, parameterArn, statementsFor } from './iam.ts';
 import { BundledFunction } from './lambda.ts';
+import { mayReach } from './secret-access.ts';
 import { alarmTopic } from './topic.ts';
 import type { Shared } from './worker-group.ts';
 
-/** Secrets Manager ends an ARN with six random characters, which a name or a partial ARN leaves out. */
-function secretArns(scope: Construct, secret: string): string[] {
-  const byName = Stack.of(scope).formatArn({
-    service: 'secretsmanager',
-    resource: 'secret',
-    resourceName: `${secret}-??????`,
-    arnFormat: ArnFormat.COLON_RESOURCE_NAME,
-  });
-  // A token is taken for an ARN: it is what `secret.secretArn` gives.
-  return secret.startsWith('arn:') || Token.isUnresolved(secret) ? [secret, `${secret}-??????`] : [byName];
-}
-
-function reach(scope: Construct, destination: DestinationConfig): PolicyStatement[] {
-  const key = (actions: string[]): PolicyStatement[] =>
-    destination.kmsKeyArn === undefined ? [] : [allow(actions, [destination.kmsKeyArn])];
-  if (destination.type === 'sns') {
-    return [allow(['sns:Publish'], [destination.topicArn]), ...key(['kms:Decrypt', 'kms:GenerateDataKey'])];
-  }
-  const { secret, parameter } = destination;
-  return [
-    ...(secret === undefined ? [] : [allow(['secretsmanager:GetSecretValue'], secretArns(scope, secret))]),
-    ...(parameter === undefined ? [] : [allow(['ssm:GetParameter'], [parameterArn(scope, parameter)])]),
-    ...key(['kms:Decrypt']),
-  ];
-}
+/** IAM allows 10 KB of inline policy, and ten managed policies of 6 KB. */
+const RIGHTS_IN_THE_ROLE = 21;
+const RIGHTS_IN_A_POLICY = 10;
 
 /** Mail goes to everybody by default, without taking that part from the first of the other destinations. */
 function withEmail(destinations: readonly DestinationConfig[], topicArn: string): DestinationConfig[] {
@@ -63,7 +46,8 @@ function withEmail(destinations: readonly DestinationConfig[], topicArn: string)
 export class Notifier extends Construct {
   /** The topic for programs, then the one for mail if there is one. Alarms go to both. */
   readonly topics: readonly [Topic, ...Topic[]];
-  readonly destinations: readonly DestinationConfig[];
+  /** Those that stand in the function's environment, and in the stack's main description. */
+  readonly firstDestinations: readonly DestinationConfig[];
   readonly queue: Queue;
   readonly notify: BundledFunction;
 
@@ -75,7 +59,19 @@ export class Notifier extends Construct {
     const mail = emails.length > 0 ? alarmTopic(this, 'Mail', name) : undefined;
     for (const address of emails) mail?.addSubscription(new EmailSubscription(address));
     this.topics = mail ? [topic, mail] : [topic];
-    this.destinations = mail ? withEmail(plan.destinations, mail.topicArn) : plan.destinations;
+    const destinations = mail ? withEmail(plan.destinations, mail.topicArn) : plan.destinations;
+
+    const { first, rest } = splitSettings(destinations, plan.presentation);
+    this.firstDestinations = first;
+    const names = parameterNames(name);
+    const parts = rest.map(
+      (part, index) =>
+        new StringParameter(this, `Settings${index + 1}`, {
+          parameterName: names.noticePart(String(index + 1)),
+          stringValue: partText(part),
+        }),
+    );
+    const description = parameterArn(this, names.description);
 
     this.queue = bus.queue(this, NOTIFY_QUEUE);
     bus.route(this, 'Outcomes', { source: [OUTCOME_SOURCE] }, this.queue);
@@ -92,16 +88,30 @@ export class Notifier extends Construct {
         name,
         tableName: table.tableName,
         topicArn: topic.topicArn,
-        destinations: [...this.destinations],
+        destinations: first,
+        moreSettings: rest.length > 0 ? digest(JSON.stringify(Stack.of(this).resolve(rest)), 16) : undefined,
       }),
       shrinkBy: 'configure fewer destinations, or name secrets by name and not by ARN',
       statements: [
         ...statementsFor(this, NOTIFY_ACCESS, { name, table, queue: this.queue }),
         allow(['sns:Publish'], [topic.topicArn]),
-        ...this.destinations.flatMap((destination) => reach(this, destination)),
+        ...destinations.slice(0, RIGHTS_IN_THE_ROLE).flatMap((destination) => mayReach(this, destination)),
+        ...(rest.length > 0 ? [allow(['ssm:GetParametersByPath'], [description, `${description}/*`])] : []),
       ],
       logs,
     });
+    this.notify.lambda.node.addDependency(...parts);
     this.notify.read(this.queue, NOTIFY_QUEUE);
+    this.grantTheRest(destinations.slice(RIGHTS_IN_THE_ROLE));
+  }
+
+  private grantTheRest(destinations: readonly DestinationConfig[]): void {
+    for (let start = 0; start < destinations.length; start += RIGHTS_IN_A_POLICY) {
+      const statements = destinations
+        .slice(start, start + RIGHTS_IN_A_POLICY)
+        .flatMap((destination) => mayReach(this, destination));
+      const policy = new ManagedPolicy(this, `Reach${start}`, { statements, roles: [this.notify.role] });
+      acknowledge(policy, 'IAM5', "Wildcards stand only for the random end of a secret's ARN.");
+    }
   }
 }

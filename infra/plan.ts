@@ -18,6 +18,8 @@ import {
 import { DEFAULT_DEPLOYMENT_NAME } from '../shared/model/deployment.ts';
 import { type DestinationConfig, destinationsSchema } from '../shared/model/destination.ts';
 import { messageOf, UserError } from '../shared/model/errors.ts';
+import { type Presentation, presentationShape } from '../shared/model/notice-settings.ts';
+import { type ButtonSettings, buttonsInUse } from '../shared/model/slack-buttons.ts';
 import { DAY, SECOND } from '../shared/model/time.ts';
 import { checkAgainstClusters } from '../shared/policy/enabled-actions.ts';
 import { parsePolicies } from '../shared/policy/parse.ts';
@@ -31,6 +33,8 @@ export interface StackPlan {
   readonly name: string;
   readonly clusters: readonly PlannedCluster[];
   readonly destinations: readonly DestinationConfig[];
+  readonly presentation: Presentation;
+  readonly buttons: ButtonSettings | undefined;
   readonly emails: readonly string[];
   readonly policies: string | undefined;
   readonly retentionDays: number;
@@ -42,6 +46,7 @@ const propsSchema = z.object({
   clusters: clustersOf(z.object({ name: clusterNameSchema, ...clusterOptionsShape })),
   ...clusterOptionsShape,
   destinations: destinationsSchema.optional(),
+  ...presentationShape,
   emails: emailsSchema.optional(),
 });
 
@@ -87,10 +92,13 @@ export function planOf(props: PodmedicProps): StackPlan {
     ...resolveCluster(props, cluster),
     network: cluster.network ?? props.network,
   }));
+  const buttons = buttonsInUse(props.slackButtons);
   return {
     name: props.name ?? DEFAULT_DEPLOYMENT_NAME,
     clusters,
     destinations: props.destinations ?? [],
+    presentation: { links: props.links, runbookHosts: props.runbookHosts, hasButtons: buttons !== undefined },
+    buttons,
     emails: [...new Set(props.emails)],
     policies: props.policiesFile === undefined ? undefined : readPolicies(props.policiesFile, clusters),
     retentionDays: props.retention ? props.retention.toMilliseconds() / DAY : DEFAULT_RETENTION_DAYS,

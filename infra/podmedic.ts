@@ -11,6 +11,7 @@ import type { MainDetails } from '../shared/deploy/description.ts';
 import { parameterNames } from '../shared/model/deployment.ts';
 import { Alarms } from './alarms.ts';
 import { Bus } from './bus.ts';
+import { Buttons } from './buttons.ts';
 import { dashboard } from './dashboard.ts';
 import { buildFleet, checksIn } from './fleet.ts';
 import { Logs } from './lambda.ts';
@@ -47,6 +48,8 @@ export class Podmedic extends Construct {
   /** For people or a pipeline: push, pull and diff policies. */
   readonly policyAuthorPolicy: IManagedPolicy;
 
+  /** With `slackButtons`: the request URL for the Slack app. */
+  readonly slackButtonsUrl?: string;
   private readonly name: string;
 
   constructor(scope: Construct, id: string, props: PodmedicProps) {
@@ -83,6 +86,12 @@ export class Podmedic extends Construct {
     this.operatorPolicy = people.operator;
     this.policyAuthorPolicy = people.policyAuthor;
 
+    this.slackButtonsUrl = plan.buttons && new Buttons(this, shared, plan.buttons).url.url;
+    if (plan.buttons) {
+      const stringValue = JSON.stringify({ version: 1, url: this.slackButtonsUrl, settings: plan.buttons });
+      new StringParameter(this, 'SlackButtons', { parameterName: parameterNames(plan.name).buttons, stringValue });
+    }
+
     const details: MainDetails = {
       version: 1,
       tableName: table.tableName,
@@ -90,7 +99,7 @@ export class Podmedic extends Construct {
       eventBusName: plan.name,
       topicArn: this.topic.topicArn,
       deadLetterQueueUrl: bus.deadLetters.queueUrl,
-      destinations: [...notifier.destinations],
+      destinations: [...notifier.firstDestinations],
     };
     new StringParameter(this, 'Description', {
       parameterName: parameterNames(plan.name).main,

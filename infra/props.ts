@@ -142,19 +142,57 @@ interface DestinationBase {
    */
   readonly default?: boolean;
 
+  /**
+   * It hears of an incident only from when that has one of these impacts, until it is resolved.
+   *
+   * @default - every incident
+   */
+  readonly impact?: ('down' | 'degraded' | 'batch' | 'none')[];
   /** @default - the secret or topic has no customer-managed key */
   readonly kmsKeyArn?: string;
 }
 
-/** Give `secret` or `parameter`. Either holds an incoming webhook's URL or a bot token. */
-export interface SlackDestination extends DestinationBase {
-  readonly type: 'slack';
-
+/** Give `secret` or `parameter`. */
+export interface SecretProps {
   /** The name or ARN of a Secrets Manager secret. */
   readonly secret?: string;
-
   /** The name of an SSM SecureString parameter. */
   readonly parameter?: string;
+  /** @default - it has no customer-managed key */
+  readonly kmsKeyArn?: string;
+}
+
+/** Its secret is an integration's routing key. */
+export interface PagerDutyDestination extends DestinationBase, SecretProps {
+  readonly type: 'pagerduty';
+  /** @default 'https://events.pagerduty.com/v2/enqueue' */
+  readonly url?: string;
+}
+
+/** Its secret is the URL of a workflow's webhook trigger. */
+export interface TeamsDestination extends DestinationBase, SecretProps {
+  readonly type: 'teams';
+}
+
+/** Its secret is the key that each request is signed with. */
+export interface WebhookDestination extends DestinationBase, SecretProps {
+  readonly type: 'webhook';
+  readonly url: string;
+}
+
+/** Its secret is the Slack app's signing secret. With neither users nor groups, there are no buttons. */
+export interface SlackButtonsProps extends SecretProps {
+  /** Member IDs, such as U012AB3CD. */
+  readonly users?: string[];
+  /** IDs of user groups, such as S0614TZR7. */
+  readonly groups?: string[];
+  /** Needed with `groups`: a bot token that has the scope usergroups:read. */
+  readonly botToken?: SecretProps;
+}
+
+/** Its secret is an incoming webhook's URL or a bot token. */
+export interface SlackDestination extends DestinationBase, SecretProps {
+  readonly type: 'slack';
 
   /** Needed with a bot token. */
   readonly channel?: string;
@@ -186,7 +224,27 @@ export interface PodmedicProps extends ClusterOptions {
   readonly policiesFile?: string;
 
   /** @default - notices go only to `topic` and `eventBus` */
-  readonly destinations?: (SlackDestination | SnsDestination)[];
+  readonly destinations?: (
+    SlackDestination | SnsDestination | PagerDutyDestination | TeamsDestination | WebhookDestination
+  )[];
+  /**
+   * Links for each notice. A `url` may hold values such as `{namespace}` and `{pod}`.
+   *
+   * @default - none
+   */
+  readonly links?: { readonly name: string; readonly url: string }[];
+  /**
+   * The hosts to which a workload's `podmedic/runbook` may lead.
+   *
+   * @default - none, so no such link is shown
+   */
+  readonly runbookHosts?: string[];
+  /**
+   * Who may approve, reject, acknowledge and pause from Slack. It adds a public function URL.
+   *
+   * @default - no buttons
+   */
+  readonly slackButtons?: SlackButtonsProps;
 
   /**
    * Addresses that get notices and alarms, as the destination `email`. Each must confirm its subscription.

@@ -63,6 +63,7 @@ export function configuredStack(app: Construct, config: Config, configFile: stri
     ViewerPolicyArn: podmedic.viewerPolicy.managedPolicyArn,
     OperatorPolicyArn: podmedic.operatorPolicy.managedPolicyArn,
     PolicyAuthorPolicyArn: podmedic.policyAuthorPolicy.managedPolicyArn,
+    ...(podmedic.slackButtonsUrl !== undefined && { SlackButtonsUrl: podmedic.slackButtonsUrl }),
   };
   for (const [id, value] of Object.entries(outputs)) new CfnOutput(stack, id, { value });
   return stack;

@@ -116,8 +116,8 @@ const e2e = files.filter((file) => file.startsWith('test/e2e/'));
 const unit = files.filter((file) => !e2e.includes(file));
 if (files.length === 0) command.error(`No test file's path contains ${command.args.join(' or ')}.`);
 
-// Some unit tests need moto, and skip themselves without it.
-if (process.platform !== 'win32') await installTools('aws');
+// Some unit tests need moto or promtool, and skip themselves without them.
+if (process.platform !== 'win32') await installTools('aws', 'promtool');
 const reason = e2e.length > 0 ? await obstacle() : undefined;
 // Beside the unit tests, which do not mind a busy machine.
 const packages = !reason && e2e.some(needsPackages) ? installPackages() : Promise.resolve(undefined);

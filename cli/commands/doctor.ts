@@ -7,11 +7,13 @@ export function register(parent: Command): void {
     .command('doctor')
     .description('check each link of a deployment in AWS, before or after a deploy, and give the fixes')
     .argument('[clusters...]', 'the clusters to check (default: all)')
-    .option('--config <file>', 'the deploy config (default: podmedic.config.yaml, if it is here)');
+    .option('--config <file>', 'the deploy config (default: podmedic.config.yaml, if it is here)')
+    .option('--destinations <file>', 'check only this file of "podmedic run", with no AWS')
+    .option('--slack-manifest <file>', "check the Slack app's manifest, as saved from its settings");
   addOutputOption(addAwsOptions(command), ['text', 'json']).action(
     async (clusters: string[], options: DoctorOptions) => {
       const { doctor } = await import('../doctor/doctor.ts');
-      process.exitCode = await doctor(clusters, options, { slackApiUrl: process.env.PODMEDIC_SLACK_API_URL });
+      process.exitCode = await doctor(clusters, options, process.env);
     },
   );
   addExamples(command, [

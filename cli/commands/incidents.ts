@@ -5,10 +5,15 @@ import { addExamples, addFilterOptions, addOutputOption, addStateOptions, type S
 
 const ID = 'the id from "incidents list", or at least four characters of it';
 
+const ANSWERS = [
+  ['approve', 'approved', 'let the step that awaits approval go ahead, if the guards still allow it'],
+  ['reject', 'rejected', 'say no to the step that awaits approval, for the rest of the incident'],
+] as const;
+
 export function register(parent: Command): void {
   const incidents = parent
     .command('incidents')
-    .description('see what was stuck and what was done; quiet or retry an incident');
+    .description('see what was stuck and what was done; answer, quiet or retry an incident');
 
   const list = incidents
     .command('list')
@@ -32,9 +37,10 @@ export function register(parent: Command): void {
     .action(async (id: string, options: ShowOptions) => {
       await (await import('../incidents/show.ts')).showIncident(id, options);
     });
-  addExamples(addStateOptions(addOutputOption(show, ['text', 'json'])), [
+  addExamples(addStateOptions(addOutputOption(show, ['text', 'json', 'markdown'])), [
     ['incidents show 3f9c', 'Read what happened, with the events and logs of a pod that is gone'],
     ['incidents show 3f9c -o json > incident.json', 'Keep it all for a review'],
+    ['incidents show 3f9c -o markdown > post-mortem.md', 'Start a post-mortem'],
   ]);
 
   const ack = incidents
@@ -42,10 +48,25 @@ export function register(parent: Command): void {
     .description("quiet an incident's notices for a while; its actions go on")
     .argument('<id>', ID)
     .option('--for <duration>', 'how long; 0s ends the quiet', '4h')
-    .action(async (id: string, options: StateOptions & { for: string }) => {
+    .option('--note <text>', 'tell the next person what you know')
+    .action(async (id: string, options: StateOptions & { for: string; note?: string }) => {
       await (await import('../incidents/controls.ts')).ack(id, options);
     });
   addExamples(addStateOptions(ack), [['incidents ack 3f9c --for 8h', 'Hear no more of it until the morning']]);
+
+  for (const [verb, decision, purpose] of ANSWERS) {
+    const command = incidents
+      .command(verb)
+      .description(purpose)
+      .argument('<id>', ID)
+      .option('--request <id>', 'only if it still asks what that notice showed')
+      .action(async (id: string, options: StateOptions & { request?: string }) => {
+        await (await import('../incidents/controls.ts')).answer(id, decision, options);
+      });
+    addExamples(addStateOptions(command), [
+      [`incidents ${verb} 3f9c`, 'Answer the step that "incidents show 3f9c" says is waiting'],
+    ]);
+  }
 
   const retry = incidents
     .command('retry')

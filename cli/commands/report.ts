@@ -5,7 +5,7 @@ import type { ReportOptions } from '../report/print-statistics.ts';
 export function register(parent: Command): void {
   const report = parent
     .command('report')
-    .description('show how often actions helped, the time to recover, and what was freed')
+    .description('show what enforcing would have done or did, and which workloads keep coming back')
     .action(async (options: ReportOptions) => {
       await (await import('../report/print-statistics.ts')).report(options);
     });

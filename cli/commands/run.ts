@@ -12,6 +12,7 @@ export function register(parent: Command): void {
     .command('run')
     .description('watch every namespace and apply policies, with no AWS')
     .option('--policies <file>', 'the policy file, reloaded when it changes (default: the built-in policies)')
+    .option('--destinations <file>', 'where notices go, their links, and who may press buttons in Slack')
     .option('--enforce', "set the file's top-level mode to enforce")
     .option('--dry-run', 'change nothing in the cluster, whatever the policies or --enforce say')
     .option('--state <dir>', 'where incidents and evidence are kept', DEFAULT_STATE_DIR)
@@ -21,6 +22,7 @@ export function register(parent: Command): void {
       'the name in notices and match.clusters (default: $PODMEDIC_CLUSTER, or the context)',
     )
     .option('--metrics-port <port>', 'serve /metrics, /healthz and /readyz', port)
+    .option('--metrics-by-namespace', "label the metrics of incidents and actions with the workload's namespace")
     .addOption(
       new Option('--log-format <format>', 'the format of the log on stderr').choices(['text', 'json']).default('text'),
     )

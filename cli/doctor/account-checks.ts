@@ -1,18 +1,21 @@
 // The checks that concern the deployment as a whole.
-import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { GetTopicAttributesCommand, SNSClient } from '@aws-sdk/client-sns';
 import { GetQueueAttributesCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import pLimit from 'p-limit';
 import { callAws, callAwsUnless } from '../../shared/adapters/aws/errors.ts';
-import { readSlackSecret } from '../../shared/adapters/aws/secrets.ts';
-import { checkSlack } from '../../shared/adapters/slack/check.ts';
+import { secretReader } from '../../shared/adapters/aws/secrets.ts';
 import { type Check, failed, passed, warned } from '../../shared/deploy/cluster-checks.ts';
+import { buttonsOf } from '../../shared/deploy/description.ts';
+import { joinParts } from '../../shared/deploy/notice-parts.ts';
 import { EMAIL_DESTINATION } from '../../shared/deploy/settings.ts';
-import type { DestinationConfig, SlackDestinationConfig } from '../../shared/model/destination.ts';
+import type { DestinationConfig } from '../../shared/model/destination.ts';
 import { PAUSES_ID } from '../../shared/model/pause.ts';
 import { pauses } from '../../shared/model/records.ts';
+import { buttonsInUse } from '../../shared/model/slack-buttons.ts';
 import { attempt } from './attempt.ts';
 import type { Checkup } from './checkup.ts';
+import { checkButtons, checkSecretDestination, type SlackDoctoring } from './notice-checks.ts';
 import { checkPolicyFile, checkStoredPolicies } from './policy-checks.ts';
 
 type Deployed = NonNullable<Checkup['deployment']>;
@@ -29,21 +32,6 @@ async function checkBootstrap({ aws, account, region }: Checkup): Promise<Check>
         'the default CDK bootstrap is not here',
         `run "npx cdk bootstrap aws://${account}/${region}"`,
       );
-}
-
-async function checkSlackDestination(
-  { aws }: Checkup,
-  destination: SlackDestinationConfig,
-  apiUrl?: string,
-): Promise<Check> {
-  const secret = await readSlackSecret(destination, {
-    secretsManager: (region = aws.region) => new SecretsManagerClient({ ...aws, region }),
-    ssm: new SSMClient(aws),
-  });
-  const { ok, detail, fix } = await checkSlack({ secret, channel: destination.channel, apiUrl });
-  return ok
-    ? passed('slack', `${destination.name}: ${detail}`)
-    : failed('slack', `${destination.name}: ${detail}`, fix);
 }
 
 /** Undefined if there is no such topic. */
@@ -88,23 +76,34 @@ async function checkPauses({ table }: Deployed): Promise<Check> {
   const stored = (await pauses.get(table, PAUSES_ID))?.data.pauses ?? [];
   const scopes = stored
     .filter(({ until }) => until === undefined || Date.parse(until) > Date.now())
-    .map(({ cluster, namespace }) => `${namespace ?? 'all namespaces'} of ${cluster ?? 'all clusters'}`);
+    .map(
+      ({ cluster, namespace, workload }) =>
+        `${workload === undefined ? '' : `${workload} in `}${namespace ?? 'all namespaces'} of ${cluster ?? 'all clusters'}`,
+    );
   if (scopes.length === 0) return passed('pause', 'nothing is paused');
   return warned('pause', `paused: ${scopes.join('; ')}`, 'run "podmedic resume" when it should act again');
 }
 
-export async function accountChecks(checkup: Checkup, slackApiUrl: string | undefined): Promise<Check[]> {
+export async function accountChecks(checkup: Checkup, slack: SlackDoctoring): Promise<Check[]> {
   const { config, deployment, policyFile } = checkup;
   // What is deployed counts where the two have the same name: it is what sends the notices today.
-  const named = [...(config?.destinations ?? []), ...(deployment?.details.destinations ?? [])];
+  const named = [
+    ...(config?.destinations ?? []),
+    ...(deployment
+      ? [...deployment.details.destinations, ...joinParts(deployment.parameters, deployment.name).destinations]
+      : []),
+  ];
   const destinations = [...new Map(named.map((it) => [it.name, it])).values()];
+  const readSecret = secretReader(checkup.aws);
+  const inTurn = pLimit(8);
   const checkDestination = (destination: DestinationConfig): Promise<Check[]> =>
-    attempt(destination.type, () =>
-      destination.type === 'slack'
-        ? checkSlackDestination(checkup, destination, slackApiUrl)
-        : checkTopic(checkup, destination.name, destination.topicArn),
+    inTurn(attempt, destination.type, () =>
+      destination.type === 'sns'
+        ? checkTopic(checkup, destination.name, destination.topicArn)
+        : checkSecretDestination(destination, readSecret, slack),
     );
-
+  const deployed = deployment && buttonsOf(deployment);
+  const buttons = deployed?.settings ?? buttonsInUse(config?.slackButtons);
   const checks = [
     ...(policyFile === undefined ? [] : [attempt('policy-file', () => checkPolicyFile(checkup, policyFile))]),
     ...(deployment
@@ -119,6 +118,7 @@ export async function accountChecks(checkup: Checkup, slackApiUrl: string | unde
         ]
       : [attempt('bootstrap', () => checkBootstrap(checkup))]),
     ...destinations.map(checkDestination),
+    ...(buttons ? [checkButtons(buttons, { runtime: 'aws', url: deployed?.url }, readSecret, slack)] : []),
   ];
   return (await Promise.all(checks)).flat();
 }

@@ -1,16 +1,20 @@
 import pLimit from 'p-limit';
 import colors from 'picocolors';
 import type { Check } from '../../shared/deploy/cluster-checks.ts';
+import type { Environment } from '../../shared/model/environment.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { choiceFix, quoted } from '../../shared/model/input/wording.ts';
 import { oneLine } from '../../shared/redaction/printable.ts';
 import type { AwsFlags } from '../options.ts';
 import { accountChecks } from './account-checks.ts';
-import { type Checkup, prepareCheckup } from './checkup.ts';
+import { prepareCheckup } from './checkup.ts';
 import { clusterChecks } from './cluster-checks.ts';
+import { checkDestinationsFile } from './notice-checks.ts';
 
 export interface DoctorOptions extends AwsFlags {
   readonly config?: string;
+  readonly destinations?: string;
+  readonly slackManifest?: string;
   readonly output: 'text' | 'json';
 }
 
@@ -28,8 +32,7 @@ function lineOf({ id, status, detail, fix }: Check): string {
   return fix === undefined ? line : `${line}${INDENT}Fix: ${oneLine(fix, 1500)}\n`;
 }
 
-function asText({ name, account, region, deployment }: Checkup, sections: readonly Section[]): string {
-  const whole = `${name} in ${account}, ${region}${deployment ? '' : ' (not deployed yet)'}`;
+function asText(whole: string, sections: readonly Section[]): string {
   const all = sections.flatMap(({ checks }) => checks);
   const count = (status: Check['status']): number => all.filter((check) => check.status === status).length;
   return [
@@ -40,19 +43,25 @@ function asText({ name, account, region, deployment }: Checkup, sections: readon
   ].join('\n');
 }
 
-function asJson({ name, account, region, deployment }: Checkup, sections: readonly Section[]): string {
+function asJson(about: object, sections: readonly Section[]): string {
   const checks = sections.flatMap(({ cluster, checks }) =>
     checks.map((check) => ({ cluster, ...check, fix: check.fix ?? null })),
   );
-  return `${JSON.stringify({ name, account, region, deployed: deployment !== undefined, checks }, null, 2)}\n`;
+  return `${JSON.stringify({ ...about, checks }, null, 2)}\n`;
+}
+
+function print(sections: readonly Section[], { output }: DoctorOptions, title: string, about: object): 0 | 1 {
+  process.stdout.write(output === 'json' ? asJson(about, sections) : asText(title, sections));
+  return sections.some(({ checks }) => checks.some(({ status }) => status === 'fail')) ? 1 : 0;
 }
 
 /** Returns the exit status. */
-export async function doctor(
-  wanted: readonly string[],
-  options: DoctorOptions,
-  { slackApiUrl }: { readonly slackApiUrl?: string },
-): Promise<0 | 1> {
+export async function doctor(wanted: readonly string[], options: DoctorOptions, env: Environment): Promise<0 | 1> {
+  const slack = { apiUrl: env.PODMEDIC_SLACK_API_URL, manifestFile: options.slackManifest };
+  const file = options.destinations;
+  if (file !== undefined)
+    return print([{ cluster: null, checks: await checkDestinationsFile(file, env, slack) }], options, file, { file });
+
   const checkup = await prepareCheckup(options);
   const known = checkup.clusters.map(({ name }) => name);
   const unknown = wanted.find((name) => !known.includes(name));
@@ -61,13 +70,14 @@ export async function doctor(
 
   const clusters = checkup.clusters.filter(({ name }) => wanted.length === 0 || wanted.includes(name));
   const [whole, each] = await Promise.all([
-    accountChecks(checkup, slackApiUrl),
+    accountChecks(checkup, slack),
     pLimit(4).map(clusters, async (cluster) => ({
       cluster: cluster.name,
       checks: await clusterChecks(checkup, cluster),
     })),
   ]);
   const sections = [{ cluster: null, checks: whole }, ...each];
-  process.stdout.write((options.output === 'json' ? asJson : asText)(checkup, sections));
-  return sections.some(({ checks }) => checks.some(({ status }) => status === 'fail')) ? 1 : 0;
+  const { name, account, region, deployment } = checkup;
+  const title = `${name} in ${account}, ${region}${deployment ? '' : ' (not deployed yet)'}`;
+  return print(sections, options, title, { name, account, region, deployed: deployment !== undefined });
 }

@@ -1,4 +1,5 @@
 import { touchesCluster } from '../../shared/model/action-traits.ts';
+import { awaitedApproval } from '../../shared/model/approval.ts';
 import { nameOfCulprit } from '../../shared/model/culprit.ts';
 import type { IncidentRecord } from '../../shared/model/incident.ts';
 import { fullCause } from '../../shared/model/subcause.ts';
@@ -18,7 +19,7 @@ function facts(incident: IncidentRecord, now: number, linked: readonly string[])
   const rows: Record<string, string | false | undefined> = {
     Incident: incident.id,
     Status: statusText(incident),
-    Workload: `${incident.workload} in namespace ${incident.namespace}, cluster ${incident.cluster}`,
+    Workload: `${incident.workload} in ${incident.namespace && `namespace ${incident.namespace}, `}cluster ${incident.cluster}`,
     Impact: live && describeImpact(incident),
     Change: change !== null && describeTrigger(change, now),
     Cause: `${fullCause(incident)} (${incident.symptom}${container === null ? '' : `, container ${container}`})`,
@@ -35,6 +36,7 @@ function facts(incident: IncidentRecord, now: number, linked: readonly string[])
     Held: live && held && `${held.code}: ${held.reason}`,
     Would: live && incident.wouldDo,
     Quiet: ackedUntil !== undefined && isQuiet(incident, now) && `until ${whenText(ackedUntil, now)}`,
+    Note: incident.ackNote,
   };
   return formatTable(Object.entries(rows).flatMap(([name, value]) => (value ? [[`${name}:`, value]] : [])));
 }
@@ -43,7 +45,9 @@ function nextSteps(incident: IncidentRecord): string {
   const { id, status, advice, command, attempts } = incident;
   const fix = fixCommand(incident);
   const reversible = attempts.findLast(({ change, undoneAt }) => change && undoneAt === undefined);
+  const awaited = awaitedApproval(incident);
   return [
+    awaited && `To let podmedic ${awaited.description}:\n  podmedic incidents approve ${id} --request ${awaited.id}`,
     advice,
     command && `  ${command}`,
     fix && `To apply the fix:\n  ${fix}`,

@@ -11,9 +11,10 @@ import type { StateOptions } from '../options.ts';
 import { print, printJson } from '../output/print.ts';
 import { evidenceText, type SavedEvidence } from './evidence-text.ts';
 import { incidentText } from './incident-text.ts';
+import { postMortem } from './post-mortem.ts';
 import { publicIncident } from './view.ts';
 
-export type ShowOptions = StateOptions & { readonly output: 'text' | 'json'; readonly full?: boolean };
+export type ShowOptions = StateOptions & { readonly output: 'text' | 'json' | 'markdown'; readonly full?: boolean };
 
 /** Evidence that has expired, or that this user may not read, does not hide the rest of the incident. */
 export function loadEvidence(store: EvidenceStore, { evidence }: IncidentRecord): Promise<SavedEvidence[]> {
@@ -43,5 +44,6 @@ export async function showIncident(id: string, options: ShowOptions): Promise<vo
   const evidence = await loadEvidence(backend.evidence, incident);
   const linked = await linkedTo(incident, backend.table);
   if (options.output === 'json') printJson({ ...publicIncident(incident), linked, evidence });
+  else if (options.output === 'markdown') print(postMortem(incident, evidence, linked, Date.now()));
   else print([incidentText(incident, Date.now(), linked), evidenceText(evidence, options.full ?? false)].join('\n\n'));
 }

@@ -3,7 +3,7 @@ import type { AttemptRecord, IncidentRecord } from '../../shared/model/incident.
 /** An incident as JSON output has it: without the engine's own bookkeeping, which may change between versions. */
 export function publicIncident(incident: IncidentRecord): Record<string, unknown> {
   const { version, told, backOff, wentDownAt, attempts, ...rest } = incident;
-  return { ...rest, attempts: attempts.map(({ replacement, generation, ...attempt }) => attempt) };
+  return { ...rest, attempts: attempts.map(({ replacement, generation, original, ...attempt }) => attempt) };
 }
 
 export const statusText = ({ status, resolution }: IncidentRecord): string =>
@@ -20,5 +20,5 @@ const OUTCOMES: Readonly<Record<string, string>> = {
   moot: 'overtaken',
 };
 
-export const outcomeText = ({ state, undoneAt }: AttemptRecord): string =>
-  `${OUTCOMES[state] ?? state}${undoneAt === undefined ? '' : ', undone'}`;
+export const outcomeText = ({ state, undoneAt, sequelTo }: AttemptRecord): string =>
+  `${sequelTo && state === 'moot' ? 'done' : (OUTCOMES[state] ?? state)}${undoneAt === undefined ? '' : ', undone'}`;

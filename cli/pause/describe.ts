@@ -2,9 +2,11 @@ import type { Pause } from '../../shared/model/pause.ts';
 import { printable } from '../../shared/redaction/printable.ts';
 import { whenText } from '../output/time.ts';
 
-export function describeScope({ cluster, namespace }: Pause): string {
+export function describeScope({ cluster, namespace, workload }: Pause): string {
   const namespaces = namespace === undefined ? 'all namespaces' : `namespace ${namespace}`;
-  return printable(`${namespaces} of ${cluster === undefined ? 'all clusters' : `cluster ${cluster}`}`);
+  return printable(
+    `${workload === undefined ? '' : `${workload} in `}${namespaces} of ${cluster === undefined ? 'all clusters' : `cluster ${cluster}`}`,
+  );
 }
 
 export function describePause(pause: Pause, now: number): string {

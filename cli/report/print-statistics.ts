@@ -1,5 +1,6 @@
 import { fitsIncident } from '../../shared/engine/operator/filter.ts';
 import { allIncidents } from '../../shared/engine/operator/history.ts';
+import { outcomesOf } from '../../shared/engine/operator/outcomes.ts';
 import { type Figures, type Statistics, statisticsOf } from '../../shared/engine/operator/statistics.ts';
 import { formatDuration, SECOND } from '../../shared/model/time.ts';
 import { openBackend } from '../backend.ts';
@@ -7,6 +8,7 @@ import { checkClusters, filterFrom, warnOfUnreadable } from '../incidents/filter
 import type { FilterOptions, StateOptions } from '../options.ts';
 import { note, print, printJson } from '../output/print.ts';
 import { formatTable } from '../output/table.ts';
+import { outcomesText } from './outcomes-text.ts';
 
 export type ReportOptions = StateOptions & FilterOptions & { readonly output: 'text' | 'json' };
 
@@ -54,11 +56,9 @@ export async function report(options: ReportOptions): Promise<void> {
   const { records, unreadable } = await allIncidents(backend.table);
   warnOfUnreadable(unreadable);
 
-  const figures = statisticsOf(
-    records.filter((incident) => fitsIncident(filter, incident)),
-    filter.since,
-  );
-  if (options.output === 'json') printJson(figures);
-  else if (figures.rows.length > 0) print(reportTable(figures));
+  const chosen = records.filter((incident) => fitsIncident(filter, incident));
+  const [figures, outcomes] = [statisticsOf(chosen, filter.since), outcomesOf(chosen, Date.now())];
+  if (options.output === 'json') printJson({ ...figures, ...outcomes });
+  else if (figures.rows.length > 0) print([reportTable(figures), ...outcomesText(outcomes)].join('\n\n'));
   else note(`There are no ${records.length > 0 ? 'such ' : ''}incidents to report on in ${backend.place}.`);
 }

@@ -1,5 +1,6 @@
 // Turns hints and wake times into passes: what SQS and the schedule do in AWS.
 import type { Engine } from '../../shared/engine/engine.ts';
+import { applyClick, isClickId } from '../../shared/engine/operator/clicks.ts';
 import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { messageOf } from '../../shared/model/errors.ts';
 import { type Hint, hintKey } from '../../shared/model/hint.ts';
@@ -53,6 +54,8 @@ export class Dispatcher {
       concurrency: CONCURRENCY,
       signal,
       work: async (due) => {
+        // Its incident then asks for a pass.
+        if (isClickId(due.id)) await applyClick(table, due.id, options.clock());
         // Kept, so that a failure names the workload and not its id.
         due.scope ??= (await workloads.get(table, due.id))?.data.scope;
         if (due.scope && (await engine.pass(due.scope)).notices.length > 0) options.onNotices();

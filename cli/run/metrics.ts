@@ -10,6 +10,7 @@ export interface MetricsOptions {
   readonly port: number;
   /** Absent: every address, as a kubelet's probes need. */
   readonly host?: string;
+  readonly byNamespace?: boolean;
   readonly table: Table;
   readonly signal: AbortSignal;
 }
@@ -26,8 +27,8 @@ interface Reply {
   readonly type?: string;
 }
 
-export async function serveMetrics({ port, host, table, signal }: MetricsOptions): Promise<MetricsServer> {
-  const { registry, meter, watchDestinations } = prometheusMetrics(table, Date.now);
+export async function serveMetrics({ port, host, table, signal, byNamespace }: MetricsOptions): Promise<MetricsServer> {
+  const { registry, meter, watchDestinations } = prometheusMetrics(table, Date.now, byNamespace);
   let ready = false;
 
   async function answer(path: string | undefined): Promise<Reply> {

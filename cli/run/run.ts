@@ -15,7 +15,8 @@ import { Dispatcher } from './dispatcher.ts';
 import { identityOf } from './identity.ts';
 import { LivePolicies, type PolicyFlags } from './live-policies.ts';
 import { createLogger } from './logger.ts';
-import { startNotifications } from './notifications.ts';
+import { type NoticeSetUp, readNoticeSetUp } from './notice-set-up.ts';
+import { listenToButtons, startNotifications } from './notifications.ts';
 import { repeat } from './repeat.ts';
 
 const TICK = 500;
@@ -26,19 +27,25 @@ export interface RunOptions extends ClusterFlags, PolicyFlags {
   readonly state: string;
   readonly retention: string;
   readonly clusterName?: string;
+  readonly destinations?: string;
   readonly metricsPort?: number;
+  readonly metricsByNamespace?: boolean;
   readonly logFormat: 'text' | 'json';
 }
 
 interface Parts {
   readonly policies: LivePolicies;
+  readonly setUp: NoticeSetUp;
   readonly connection: Connection;
   readonly folder: StateFolder;
   readonly retention: number;
   readonly stop: AbortController;
 }
 
-async function serve(options: RunOptions, { policies, connection, folder, retention, stop }: Parts): Promise<void> {
+async function serve(
+  options: RunOptions,
+  { policies, setUp, connection, folder, retention, stop }: Parts,
+): Promise<void> {
   const { table, evidence } = folder;
   const { signal } = stop;
   const log = createLogger(options.logFormat, (line) => process.stderr.write(line));
@@ -48,8 +55,12 @@ async function serve(options: RunOptions, { policies, connection, folder, retent
   api.get('Namespace', '', 'default').catch(() => undefined);
   const port = options.metricsPort;
   const metrics =
-    port === undefined ? undefined : await (await import('./metrics.ts')).serveMetrics({ port, table, signal });
-  const notifications = startNotifications({ table, env: process.env, log, signal, ...metrics });
+    port === undefined
+      ? undefined
+      : await (
+          await import('./metrics.ts')
+        ).serveMetrics({ port, table, signal, byNamespace: options.metricsByNamespace });
+  const notifications = startNotifications({ table, setUp, log, signal, ...metrics });
 
   const engine = new Engine({
     cluster: { name, api, context: connection.context, ownNamespace, maxMode: policies.cap },
@@ -77,6 +88,7 @@ async function serve(options: RunOptions, { policies, connection, folder, retent
 
   const chores = [
     notifications.done,
+    listenToButtons({ table, setUp, log, signal }),
     every(TICK, 'read the wake times', () => dispatcher.tick()),
     every(SECOND, 'note healthy revisions', () => healthyRevisions.flush(policies.set)),
     every(HOUR, 'clear expired state', () => folder.clearExpired(Date.now(), retention)),
@@ -113,6 +125,7 @@ async function serve(options: RunOptions, { policies, connection, folder, retent
 export async function run(options: RunOptions): Promise<void> {
   const retention = durationFlag('--retention', options.retention);
   const policies = await LivePolicies.load(options);
+  const setUp = await readNoticeSetUp(options.destinations, process.env);
   const connection = await connect({ ...options, env: process.env });
   const folder = await openStateFolder(options.state, { create: true });
   const stop = new AbortController();
@@ -126,7 +139,7 @@ export async function run(options: RunOptions): Promise<void> {
       stop.abort();
     });
   try {
-    await serve(options, { policies, connection, folder, retention, stop });
+    await serve(options, { policies, setUp, connection, folder, retention, stop });
   } finally {
     stop.abort();
     await unlock();

@@ -7,6 +7,8 @@ import { UserError } from '../../shared/model/errors.ts';
 export interface SlackSetting {
   readonly name: string;
   readonly takes: 'default' | 'picked';
+  /** The one that holds the credential. */
+  readonly variable: string;
   readonly credential: SlackCredential;
 }
 
@@ -65,7 +67,12 @@ function settingFor(suffix: string, values: ReadonlyMap<string, string>): SlackS
     );
   }
   const setting = (variable: string, secret: string): SlackSetting[] => [
-    { name, takes: suffix === '' ? 'default' : 'picked', credential: parseSlackCredential(secret, channel, variable) },
+    {
+      name,
+      takes: suffix === '' ? 'default' : 'picked',
+      variable,
+      credential: parseSlackCredential(secret, channel, variable),
+    },
   ];
 
   const tokenVariable = values.has(TOKEN + suffix) ? TOKEN + suffix : TOKEN;

@@ -1,45 +1,41 @@
-import type { SNSClient } from '@aws-sdk/client-sns';
-import { describeSecret, readSlackSecret, type SecretClients } from '../../shared/adapters/aws/secrets.ts';
-import { SnsSender } from '../../shared/adapters/aws/sns.ts';
-import { parseSlackCredential } from '../../shared/adapters/slack/credential.ts';
-import { SlackSender } from '../../shared/adapters/slack/destination.ts';
+import { SSMClient } from '@aws-sdk/client-ssm';
+import { clientConfig } from '../../shared/adapters/aws/clients.ts';
+import { callAws } from '../../shared/adapters/aws/errors.ts';
+import { readPath } from '../../shared/adapters/aws/parameter-path.ts';
+import { secretReader } from '../../shared/adapters/aws/secrets.ts';
+import { topicSender } from '../../shared/adapters/aws/sns.ts';
+import { createDestinations } from '../../shared/adapters/destinations.ts';
+import { joinParts } from '../../shared/deploy/notice-parts.ts';
 import type { NotifySettings } from '../../shared/deploy/notify-function.ts';
-import { isDefault } from '../../shared/model/destination.ts';
+import { parameterNames } from '../../shared/model/deployment.ts';
 import type { Destination } from '../../shared/model/ports/destination.ts';
 import type { Clock } from '../../shared/model/time.ts';
 
 /** The stack's own topic. No configured destination can have this name. */
 export const OUTCOME_TOPIC = '_outcomes';
 
-export interface NotifyClients extends SecretClients {
-  /** A topic can only be reached in its own region. */
-  readonly sns: (region: string) => SNSClient;
+async function readParts({ name, moreSettings }: NotifySettings): Promise<ReturnType<typeof joinParts>> {
+  const read = (): Promise<Map<string, string>> =>
+    readPath(new SSMClient(clientConfig()), parameterNames(name).description);
+  return joinParts(moreSettings === undefined ? new Map() : await callAws('read the settings of notices', read), name);
 }
 
-export function destinationsOf(
-  { topicArn, destinations, slackApiUrl }: NotifySettings & { readonly slackApiUrl?: string },
-  clients: NotifyClients,
-  clock: Clock,
-): Destination[] {
-  const topic = (arn: string): { topicArn: string; client: SNSClient } => ({
-    topicArn: arn,
-    client: clients.sns(arn.split(':')[3] ?? ''),
-  });
-  const configured = destinations.map((config): Destination => {
-    const common = { name: config.name, takes: isDefault(config, destinations) ? 'default' : 'picked', clock } as const;
-    if (config.type === 'sns') {
-      return new SnsSender({ ...common, ...topic(config.topicArn), format: config.format ?? 'text' });
-    }
-    return new SlackSender({
-      ...common,
-      threadsIn: config.channel,
-      apiUrl: slackApiUrl,
-      credential: async () =>
-        parseSlackCredential(await readSlackSecret(config, clients), config.channel, describeSecret(config)),
-    });
-  });
-  return [
-    new SnsSender({ name: OUTCOME_TOPIC, takes: 'all', ...topic(topicArn), format: 'json', clock }),
-    ...configured,
+export async function loadDestinations(
+  settings: NotifySettings & { readonly slackApiUrl?: string },
+  clock: Clock = Date.now,
+): Promise<Destination[]> {
+  const { destinations: more, presentation } = await readParts(settings);
+  const configs = [
+    ...settings.destinations,
+    ...more.filter(({ name }) => !settings.destinations.some((one) => one.name === name)),
   ];
+  const wiring = {
+    readSecret: secretReader(clientConfig()),
+    topicSender,
+    presentation,
+    apiUrl: settings.slackApiUrl,
+    clock,
+  };
+  const send = topicSender({ name: OUTCOME_TOPIC, type: 'sns', topicArn: settings.topicArn, format: 'json' }, {});
+  return [{ name: OUTCOME_TOPIC, takes: 'all', audience: 'programs', send }, ...createDestinations(configs, wiring)];
 }

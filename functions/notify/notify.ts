@@ -4,6 +4,7 @@ import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
 import { deliver } from '../../shared/delivery/deliver.ts';
 import { enqueue } from '../../shared/delivery/enqueue.ts';
 import { backlogAge, unresolvedIncidents } from '../../shared/delivery/gauges.ts';
+import { route } from '../../shared/delivery/routing.ts';
 import { NOTIFY_FUNCTION } from '../../shared/deploy/notify-function.ts';
 import { heartbeatId, heartbeats } from '../../shared/model/cluster-records.ts';
 import { messageOf } from '../../shared/model/errors.ts';
@@ -32,11 +33,14 @@ export interface NotifyContext {
 export async function notify(context: NotifyContext, event: SQSEvent): Promise<SQSBatchResponse> {
   const deadline = context.clock() + WORKING_TIME;
   const seen = new Set<Input['type']>();
+  const addressed = new Set<Destination>();
   const handle = async ({ body, messageId }: SQSRecord): Promise<void> => {
     try {
       const input = readInput(body);
       await accept(context, input);
       seen.add(input.type);
+      if (input.type === 'notice')
+        for (const destination of route(input.notice, context.destinations).to) addressed.add(destination);
     } catch (error) {
       context.log.error('a message could not be handled', { messageId, reason: messageOf(error) });
       throw error;
@@ -48,7 +52,8 @@ export async function notify(context: NotifyContext, event: SQSEvent): Promise<S
 
   if (seen.has('notice') || seen.has('deliver')) {
     const longestWait = seen.has('deliver') ? Infinity : SHORT_WAIT;
-    await Promise.all(context.destinations.map((destination) => serve(context, destination, deadline, longestWait)));
+    const served = seen.has('deliver') ? context.destinations : [...addressed];
+    await Promise.all(served.map((destination) => serve(context, destination, deadline, longestWait)));
   }
   return response;
 }

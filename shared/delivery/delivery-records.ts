@@ -68,6 +68,8 @@ const threadSchema = z.object({
   version: z.literal(1),
   /** The id of the newest notice that has gone out. */
   newest: z.string(),
+  /** That notice showed the incident unresolved. */
+  isRaised: z.boolean().optional(),
   first: z.object({ threadsIn: z.string(), channel: z.string(), ts: z.string() }).optional(),
 });
 export type Thread = z.infer<typeof threadSchema>;

@@ -7,7 +7,7 @@ import type { Logger } from '../model/ports/telemetry.ts';
 import type { Clock } from '../model/time.ts';
 import { tidy } from '../notices/tidy.ts';
 import { type Entry, putEntry, QUEUE_RETENTION, queuePrefix, receiptId, receipts } from './delivery-records.ts';
-import { route } from './routing.ts';
+import { isFirstNewsFor, route } from './routing.ts';
 
 /** As long as its entries can wait, and longer than EventBridge and SQS go on repeating an event. */
 const RECEIPT_RETENTION = QUEUE_RETENTION;
@@ -53,8 +53,15 @@ function consignmentOf({ destinations, clock, log }: Context, notice: Notice): C
     const task = taskFor(notice, destination);
     return task ? [putEntry(queuePrefix(destination.name) + notice.id, { ...entry, task })] : [];
   });
-  const receipt = receipts.put(receiptId(notice.id), { version: 1 }, undefined, { expiresAt: now + RECEIPT_RETENTION });
-  return entries.length > 0 ? [[receipt, ...entries]] : [];
+  // One that goes to a hundred destinations needs a second write, and so a second receipt.
+  return [entries.slice(0, WRITES_AT_ONCE - 1), entries.slice(WRITES_AT_ONCE - 1)].flatMap(
+    (part, index): Consignment[] => {
+      const id = receiptId(notice.id) + (index === 0 ? '' : '/rest');
+      return part.length > 0
+        ? [[receipts.put(id, { version: 1 }, undefined, { expiresAt: now + RECEIPT_RETENTION }), ...part]]
+        : [];
+    },
+  );
 }
 
 function packed(consignments: readonly Consignment[]): Consignment[][] {
@@ -75,8 +82,10 @@ async function storeUnlessSeen(table: Table, consignment: Consignment): Promise<
   throw new UnavailableError('a notice could not be queued, because other writers got in the way');
 }
 
-function taskFor(notice: Notice, { audience, threadsIn }: Destination): Entry['task'] | undefined {
-  if (audience === 'programs' || !('quiet' in notice) || !notice.quiet) return 'announce';
+function taskFor(notice: Notice, destination: Destination): Entry['task'] | undefined {
+  const { audience, threadsIn } = destination;
+  if (!('incident' in notice)) return audience === 'pager' ? undefined : 'announce';
+  if (audience === 'programs' || !notice.quiet || isFirstNewsFor(notice, destination)) return 'announce';
   // An edit alerts nobody, and keeps the first message true.
   return threadsIn === undefined ? undefined : 'edit';
 }

@@ -35,7 +35,7 @@ export function plan(
 ): DeliveryPlan {
   const isSetAside = ({ data }: Queued): boolean => (data.retryAt ?? 0) > now;
   const ready = queue.filter((entry) => !isSetAside(entry));
-  const next = audience === 'programs' ? planForPrograms(ready) : planForPeople(state, ready, now);
+  const next = audience === 'people' ? planForPeople(state, ready, now) : planForPrograms(ready);
   if (next.parcels.length > 0) return next;
   return waitUntil([next.wakeAt, ...queue.filter(isSetAside).map(({ data }) => data.retryAt)]);
 }

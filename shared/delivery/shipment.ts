@@ -35,7 +35,7 @@ export class Shipment {
 
   static async prepare(table: Table, destination: Destination, parcel: Parcel): Promise<Shipment> {
     const entries = parcel.kind === 'single' ? [parcel.entry] : parcel.entries;
-    const ids = destination.audience === 'people' ? [...new Set(noticesOf(entries).map(incidentIdOf))] : [];
+    const ids = destination.audience === 'programs' ? [] : [...new Set(noticesOf(entries).map(incidentIdOf))];
     const told = await pLimit(PARALLEL_READS).map(ids, async (id): Promise<[string, Told]> => {
       const thread = (await readLeniently(table, threads, threadId(destination.name, id)))?.data;
       const first = thread?.first?.threadsIn === destination.threadsIn ? thread?.first : undefined;
@@ -53,7 +53,7 @@ export class Shipment {
 
     const { thread, first } = this.told.get(notice.incident.id) ?? {};
     const late = thread !== undefined && thread.newest > notice.id;
-    if (this.kind !== 'edit') return { kind: 'notice', notice, late, replyTo: first };
+    if (this.kind !== 'edit') return { kind: 'notice', notice, late, replyTo: first, isRaised: thread?.isRaised };
     return first && !late ? { kind: 'edit', notice, target: first } : undefined;
   }
 
@@ -71,7 +71,7 @@ export class Shipment {
       const { name, threadsIn } = this.destination;
       const startsThread = !told.first && this.entries.length === 1 && posted && threadsIn !== undefined;
       const first = startsThread ? { ...posted, threadsIn } : told.thread?.first;
-      const thread = { version: 1, newest: notice.id, first } as const;
+      const thread = { version: 1, newest: notice.id, isRaised: notice.incident.status !== 'resolved', first } as const;
       return [
         putThread(threadId(name, notice.incident.id), thread, now),
         told.first && this.kind !== 'edit'

@@ -4,6 +4,7 @@ import { DEFAULT_DEPLOYMENT_NAME } from '../model/deployment.ts';
 import { destinationsSchema } from '../model/destination.ts';
 import { parseDuration } from '../model/duration.ts';
 import type { KeyAdvice } from '../model/input/validate.ts';
+import { presentationShape } from '../model/notice-settings.ts';
 import { DAY, HOUR, MINUTE } from '../model/time.ts';
 import { parseYaml } from '../model/yaml-input.ts';
 import {
@@ -91,6 +92,7 @@ export const configSchema = z.strictObject({
   ...optionsShape,
   policies: z.string().min(1).describe('A policy file, relative to this one.').optional(),
   destinations: listOf(destinationsSchema).optional(),
+  ...presentationShape,
   emails: emailsSchema.describe('Addresses that get notices and alarms.').optional(),
   retention: durationWithin(retentionProblem).describe('How long evidence and incidents are kept.').optional(),
   sweepInterval: durationWithin(sweepIntervalProblem).describe('Between two sweeps of a cluster.').optional(),

@@ -1,7 +1,14 @@
 // What the stack adds to its description in SSM for `doctor`.
 import * as z from 'zod';
-import { clusterSettingsSchema, groupDescriptionSchema, mainDescriptionSchema } from '../model/deployment.ts';
+import {
+  clusterSettingsSchema,
+  groupDescriptionSchema,
+  mainDescriptionSchema,
+  parameterNames,
+  parseParameter,
+} from '../model/deployment.ts';
 import { destinationsSchema } from '../model/destination.ts';
+import { buttonsFor } from '../model/slack-buttons.ts';
 import { clusterOptionsShape } from './settings.ts';
 
 export const mainDetailsSchema = mainDescriptionSchema.extend({
@@ -23,3 +30,18 @@ export const groupDetailsSchema = groupDescriptionSchema.extend({
   sweepSeconds: z.number(),
 });
 export type GroupDetails = z.infer<typeof groupDetailsSchema>;
+
+export const buttonsDetailsSchema = z.object({ version: z.literal(1), url: z.string(), settings: buttonsFor('aws') });
+
+/** Undefined for a deployment with no buttons. `parameters` are SSM's, by name. */
+export function buttonsOf({
+  name,
+  parameters,
+}: {
+  name: string;
+  parameters: ReadonlyMap<string, string>;
+}): z.infer<typeof buttonsDetailsSchema> | undefined {
+  const parameter = parameterNames(name).buttons;
+  const value = parameters.get(parameter);
+  return value === undefined ? undefined : parseParameter(buttonsDetailsSchema, parameter, value);
+}

@@ -13,7 +13,10 @@ export interface NotifySettings {
   readonly tableName: string;
   /** Gets every outcome. */
   readonly topicArn: string;
+  /** The first few. */
   readonly destinations: readonly DestinationConfig[];
+  /** A digest of the parts in SSM that hold the rest, if there are any. A new one starts the function afresh. */
+  readonly moreSettings?: string;
 }
 
 export function notifyEnvironment(settings: NotifySettings): Record<string, string> {
@@ -23,6 +26,7 @@ export function notifyEnvironment(settings: NotifySettings): Record<string, stri
     PODMEDIC_TOPIC_ARN: settings.topicArn,
     // Only IAM needs the key, and Lambda allows 4 KB of environment.
     PODMEDIC_DESTINATIONS: JSON.stringify(settings.destinations.map(({ kmsKeyArn, ...rest }) => rest)),
+    ...(settings.moreSettings !== undefined && { PODMEDIC_MORE_SETTINGS: settings.moreSettings }),
   };
 }
 
@@ -31,6 +35,7 @@ const environmentSchema = z.object({
   PODMEDIC_TABLE: z.string().min(1),
   PODMEDIC_TOPIC_ARN: z.string().min(1),
   PODMEDIC_DESTINATIONS: jsonText.pipe(destinationsSchema),
+  PODMEDIC_MORE_SETTINGS: z.string().optional(),
   /** In place of https://slack.com/api/. The stack does not set it. */
   PODMEDIC_SLACK_API_URL: z.url().optional(),
 });
@@ -42,6 +47,7 @@ export function parseNotifyEnvironment(env: Environment): NotifySettings & { rea
     tableName: data.PODMEDIC_TABLE,
     topicArn: data.PODMEDIC_TOPIC_ARN,
     destinations: data.PODMEDIC_DESTINATIONS,
+    moreSettings: data.PODMEDIC_MORE_SETTINGS,
     slackApiUrl: data.PODMEDIC_SLACK_API_URL,
   };
 }

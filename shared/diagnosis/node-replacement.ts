@@ -2,9 +2,10 @@
 import type { KubeNode } from '../model/kubernetes/node.ts';
 import { quote } from './next-step.ts';
 
-export function howToReplace({ metadata: { name, labels = {} }, spec }: KubeNode): string {
+export function howToReplace({ metadata: { name, finalizers = [] }, spec }: KubeNode): string {
   const node = quote(name);
-  if ('karpenter.sh/nodepool' in labels) {
+  // Without this finalizer, deleting the Node would leave its machine running.
+  if (finalizers.includes('karpenter.sh/termination')) {
     return `To have Karpenter drain and replace it: kubectl delete node ${node}`;
   }
   const drain = `To have it replaced: kubectl drain ${node} --ignore-daemonsets`;

@@ -10,6 +10,7 @@ import { type Workload, workloadId } from '../model/workload.ts';
 import type { Committed } from './act/commit.ts';
 import { writeEvents } from './act/log-and-events.ts';
 import { randomId } from './ids.ts';
+import { applyClick, isClickId } from './operator/clicks.ts';
 import type { EngineOptions } from './options.ts';
 import { runPass, type Worker } from './pass.ts';
 import { locate } from './read/locate.ts';
@@ -42,7 +43,8 @@ export class Engine {
   }
 
   async wake(id: string): Promise<PassResult> {
-    const stored = await workloads.get(this.options.table, id);
+    const { table, clock } = this.options;
+    const stored = await workloads.get(table, isClickId(id) ? await applyClick(table, id, clock()) : id);
     return stored ? this.pass(stored.data.scope) : { notices: [] };
   }
 

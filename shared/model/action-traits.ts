@@ -26,7 +26,7 @@ export interface ActionTraits {
   readonly restoresRevision: boolean;
   /** What it needs beyond the reads of a diagnosis. Adding a write here widens the role of everybody who upgrades. */
   readonly rights: readonly Grant[];
-  /** The keys that its step may have, beside `attempts`, `allow` and `waitUntil`. */
+  /** The keys that its step may have, beside `attempts`, `allow`, `waitUntil` and `approval`. */
   readonly options: readonly StepOption[];
   /** Kinds to which it never applies. A policy that matches only these gets a warning. */
   readonly neverFor: readonly string[];

@@ -2,7 +2,9 @@ export const ANNOTATIONS = {
   ignore: 'podmedic/ignore',
   restarts: 'podmedic/restarts',
   for: 'podmedic/for',
-  /** On a namespace: the names of configured destinations, separated by commas. */
+  /** The address of the workload's own runbook. */
+  runbook: 'podmedic/runbook',
+  /** The names of configured destinations, separated by commas. */
   notify: 'podmedic/notify',
   /** Written on the Jobs and pods that podmedic fails and keeps. Such an object is never new trouble. */
   evidence: 'podmedic/evidence',

@@ -5,6 +5,8 @@
 // clusters' exporters on the queue. The table, the bucket, the bus and the notify function serve all groups.
 import * as z from 'zod';
 import { ACTIONS } from './action-traits.ts';
+import { UserError } from './errors.ts';
+import { jsonText } from './json-text.ts';
 import { MODES } from './policy.ts';
 
 export const DEFAULT_DEPLOYMENT_NAME = 'podmedic';
@@ -39,6 +41,8 @@ interface ParameterNames {
   readonly description: string;
   readonly main: string;
   group(id: string): string;
+  noticePart(id: string): string;
+  readonly buttons: string;
   /** Holds the three below. CloudFormation owns nothing under it, so that no deploy undoes an edit. */
   readonly policyRoot: string;
   /** A small policy file as it is, or a pointer to the parts of a large one. */
@@ -54,6 +58,8 @@ export function parameterNames(name: string): ParameterNames {
     description: `${root}/deployment`,
     main: `${root}/deployment/main`,
     group: (id) => `${root}/deployment/group-${id}`,
+    noticePart: (id) => `${root}/deployment/notices-${id}`,
+    buttons: `${root}/deployment/slack-buttons`,
     policyRoot: `${root}/policies`,
     policies: `${root}/policies/current`,
     policyParts: `${root}/policies/parts`,
@@ -76,3 +82,9 @@ export const groupDescriptionSchema = z.looseObject({
   clusters: z.array(clusterSettingsSchema.loose()),
 });
 export type GroupDescription = z.infer<typeof groupDescriptionSchema>;
+
+export function parseParameter<T>(schema: z.ZodType<T>, parameter: string, value: string): T {
+  const { data } = jsonText.pipe(schema).safeParse(value);
+  if (data !== undefined) return data;
+  throw new UserError(`${parameter} was edited, or is from a newer podmedic; use the version that deployed the stack`);
+}

@@ -11,7 +11,7 @@ export const HOLD_CODES = [
   'still-working', 'being-debugged', 'waits-on-purpose', 'later-run-succeeded', 'one-at-a-time', 'peer-down',
   'irreversible',
   'not-cleared', 'at-maximum', 'vertical-autoscaler', 'no-room', 'reverted', 'run-active', 'node-limit', 'last-node',
-  'awaiting-quarantine',
+  'awaiting-quarantine', 'awaiting-approval', 'rejected',
 ] as const;
 export type HoldCode = (typeof HOLD_CODES)[number];
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { ACTIONS, touchesCluster } from './action-traits.ts';
+import { approvalSchema } from './approval.ts';
 import { culpritSchema } from './culprit.ts';
 import type { DeepReadonly } from './deep-readonly.ts';
 import { evidenceLineSchema } from './diagnosis.ts';
@@ -51,6 +52,8 @@ export const attemptSchema = z.object({
   startedAt: timestamp,
   /** When it was last taken up after a break. A step's wait for the cluster counts from here. */
   resumedAt: timestamp.optional(),
+  /** The id of the request on which a person approved it. */
+  approval: z.string().optional(),
   /** When its last write had landed. */
   actedAt: timestamp.optional(),
   endedAt: timestamp.optional(),
@@ -147,6 +150,7 @@ export const incidentSummarySchema = z.object({
   held: storedHoldSchema.optional(),
   /** In dry-run, what podmedic would do. */
   wouldDo: z.string().optional(),
+  approval: approvalSchema.optional(),
 });
 
 export const incidentSchema = incidentSummarySchema.extend({
@@ -172,6 +176,7 @@ export const incidentSchema = incidentSummarySchema.extend({
   evidence: z.array(z.object({ key: z.string(), savedAt: timestamp })),
   timeline: z.array(timelineEntrySchema),
   ackedUntil: timestamp.optional(),
+  ackNote: z.string().optional(),
   retriedAt: timestamp.optional(),
   /** After a write or the saving of evidence was refused: when to try again. */
   backOff: storedHoldSchema.extend({ until: timestamp, times: z.number() }).optional(),
@@ -181,6 +186,9 @@ export const incidentSchema = incidentSummarySchema.extend({
     status: z.string().optional(),
     actions: z.number(),
     once: z.array(z.string()),
+    /** The impacts that it has had, and the destinations that have been picked, since it was last told resolved. */
+    impacts: z.array(z.string()).optional(),
+    destinations: z.array(z.string()).optional(),
   }),
 });
 /** Changed only by the transitions in engine/incident/. */

@@ -12,7 +12,18 @@ const common = {
 
 export const incidentNoticeSchema = z.object({
   ...common,
-  type: z.enum(['opened', 'reopened', 'would-act', 'acted', 'held', 'gave-up', 'resolved', 'reminder', 'fix-reminder']),
+  type: z.enum([
+    'opened',
+    'reopened',
+    'would-act',
+    'acted',
+    'held',
+    'gave-up',
+    'resolved',
+    'reminder',
+    'fix-reminder',
+    'approval-needed',
+  ]),
   incident: incidentSummarySchema,
   /** Holds log lines only where the policy's `logs` lets them into notices. */
   lines: z.array(evidenceLineSchema),
@@ -22,7 +33,13 @@ export const incidentNoticeSchema = z.object({
   fixesNotInSource: z.array(fixSchema).optional(),
   /** The incident has an outage cause, and its cluster is in a storm. */
   storm: z.boolean(),
-  /** Names picked by the policy or the namespace. Untrusted: they may name no destination. Empty: the defaults. */
+  /** Every impact that the incident has had, and the one among them that it has for the first time now. */
+  impacts: z.array(z.string()).optional(),
+  newImpact: z.string().optional(),
+  /** For links. Untrusted: the workload's Argo CD application, and the address in its `podmedic/runbook`. */
+  application: z.string().optional(),
+  runbook: z.string().optional(),
+  /** Names picked by the policy or the workload, where `$default` stands for the defaults. Untrusted: they may name no destination. Empty: the defaults. */
   destinations: z.array(z.string()),
   /** For programs only: the incident is acknowledged, or people have heard enough of the same. */
   quiet: z.boolean(),

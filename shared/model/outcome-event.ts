@@ -13,6 +13,7 @@ export const OUTCOME_DETAIL_TYPES = {
   'gave-up': 'Incident Given Up',
   resolved: 'Incident Resolved',
   reminder: 'Incident Still Open',
+  'approval-needed': 'Approval Needed',
   'fix-reminder': 'Fix Not In Source',
   'policies-rejected': 'Policies Rejected',
 } as const satisfies Record<Notice['type'], string>;

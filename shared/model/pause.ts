@@ -4,6 +4,8 @@ import * as z from 'zod';
 export const pauseSchema = z.object({
   cluster: z.string().optional(),
   namespace: z.string().optional(),
+  /** `Kind/name`, in that namespace. */
+  workload: z.string().optional(),
   at: z.iso.datetime(),
   until: z.iso.datetime().optional(),
   by: z.string().optional(),
@@ -17,11 +19,16 @@ export const PAUSES_ID = 'all';
 
 export function pauseCovering(
   pauses: readonly Pause[],
-  where: { cluster: string; namespace: string },
+  where: { cluster: string; namespace: string; workload: string; parts?: readonly string[] },
   now: number,
 ): Pause | undefined {
+  // A workload can also be named by one of its pods or their owners.
+  const names = [where.workload, ...(where.parts ?? [])].map((name) => name.toLowerCase());
   return pauses.find(
-    ({ cluster = where.cluster, namespace = where.namespace, until }) =>
-      cluster === where.cluster && namespace === where.namespace && (until === undefined || Date.parse(until) > now),
+    ({ cluster = where.cluster, namespace = where.namespace, workload = where.workload, until }) =>
+      cluster === where.cluster &&
+      namespace === where.namespace &&
+      names.includes(workload.toLowerCase()) &&
+      (until === undefined || Date.parse(until) > now),
   );
 }

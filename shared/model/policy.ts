@@ -24,6 +24,7 @@ export interface Step {
   readonly allow: readonly LiftableGuard[];
   readonly finalizers: readonly string[];
   readonly waitUntil?: 'cleared';
+  readonly approval?: 'required';
   readonly fixes: readonly FixName[];
   /** In bytes. */
   readonly maxMemory?: number;
@@ -33,6 +34,9 @@ export interface Step {
   readonly partOf?: ActionName;
 }
 
+/** For each key, the values or patterns that fit. */
+export type PatternMap = Readonly<Record<string, readonly string[]>>;
+
 /** A field that is absent fits everything. */
 export interface Match {
   readonly clusters?: readonly string[];
@@ -40,7 +44,11 @@ export interface Match {
   readonly exceptNamespaces?: readonly string[];
   readonly kinds?: readonly string[];
   readonly names?: readonly string[];
-  readonly labels?: Readonly<Record<string, readonly string[]>>;
+  readonly exceptNames?: readonly string[];
+  readonly labels?: PatternMap;
+  readonly exceptLabels?: PatternMap;
+  readonly namespaceLabels?: PatternMap;
+  readonly annotations?: PatternMap;
 }
 
 /** A bare cause covers all its subcauses. */
@@ -81,7 +89,7 @@ export interface Policy {
   readonly windows: readonly TimeWindow[];
   /** Pods that agree on these labels share an incident, whatever owns them. */
   readonly groupBy: readonly string[];
-  /** Names of configured destinations. Empty: those that the namespace picks, or else the defaults. */
+  /** Names of configured destinations. `$owner`, or none at all, stands for those that the workload picks. */
   readonly notify: readonly string[];
   readonly logs: 'none' | 'evidence-only' | 'notices';
   /** Between reminders of an incident that stays open. `Infinity` for "never". */

@@ -1,4 +1,5 @@
 // The words for many notices at once. Each incident is counted once, as it now stands, and named while there is room.
+import { awaitedApproval } from '../model/approval.ts';
 import { nameOfCulprit, rootOf } from '../model/culprit.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { IncidentNotice } from '../model/notice.ts';
@@ -37,7 +38,13 @@ export function digestContent(notices: readonly IncidentNotice[]): Content {
   );
 
   return {
-    tone: allWell ? 'good' : storm || count('gave-up') > 0 ? 'alarm' : 'trouble',
+    tone: allWell
+      ? latest.some(({ resolution }) => resolution === 'contained')
+        ? 'caution'
+        : 'good'
+      : storm || count('gave-up') > 0
+        ? 'alarm'
+        : 'trouble',
     headline: storm && !allWell ? 'Storm' : 'Digest',
     subject: `${counted(latest.length, 'workload')} on ${clusters.length === 1 ? clusters.join('') : counted(clusters.length, 'cluster')} (${totals.join(', ')})`,
     parts: [
@@ -83,6 +90,7 @@ function describe(group: AlikeIncidents, all: readonly IncidentNotice[], room: n
   const actions = all.filter(({ incident }) => ids.has(incident.id)).flatMap((notice) => notice.actions);
   const unresolved = status === 'resolved' ? [] : group;
   const dryRuns = unresolved.filter(({ wouldDo }) => wouldDo !== undefined);
+  const asking = unresolved.filter(awaitedApproval).map(({ id }) => id);
   const holds = unresolved.flatMap(({ held }) => held?.code ?? []);
   const down = unresolved.filter(({ impact }) => impact === 'down').length;
   const resolutions = group.flatMap(({ resolution }) => resolution ?? []);
@@ -93,6 +101,8 @@ function describe(group: AlikeIncidents, all: readonly IncidentNotice[], room: n
     actions.length > 0 && `Done: ${tally(actions.map(({ action }) => action))}.`,
     dryRuns.length > 0 && oneLine(`Dry-run: would act on ${dryRuns.length}, as in: ${dryRuns[0]?.wouldDo ?? ''}.`, 150),
     holds.length > 0 && `Not acting: ${tally(holds)}.`,
+    asking.length > 0 &&
+      oneLine(`Awaiting approval, each to be read with "podmedic incidents show": ${asking.join(', ')}`, 300),
     status !== 'resolved' && advice !== '' && oneLine(`Next: ${advice}`, 200),
     ...nameLines(group, room),
   );

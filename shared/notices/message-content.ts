@@ -1,9 +1,14 @@
+import { awaitedApproval } from '../model/approval.ts';
+import type { Presentation } from '../model/notice-settings.ts';
+import type { IncidentNotice } from '../model/notice.ts';
 import type { Message } from '../model/ports/destination.ts';
-import type { Content } from './content.ts';
+import { BUTTONS } from '../model/slack-buttons.ts';
+import type { Content, Offer } from './content.ts';
 import { digestContent } from './digest-content.ts';
+import { linksOf } from './links-of.ts';
 import { noticeContent, stateContent } from './notice-content.ts';
 
-export function messageContent(message: Message, now: number): Content {
+function wordsOf(message: Message, now: number): Content {
   switch (message.kind) {
     case 'notice':
       return noticeContent(message.notice, { now, late: message.late, inThread: message.replyTo !== undefined });
@@ -12,4 +17,20 @@ export function messageContent(message: Message, now: number): Content {
     case 'edit':
       return stateContent(message.notice);
   }
+}
+
+function offersOf({ incident }: IncidentNotice): Offer[] {
+  if (incident.status === 'resolved') return [];
+  const request = awaitedApproval(incident)?.id;
+  const value = JSON.stringify({ incident: incident.id.slice(0, 64), request: request?.slice(0, 64) });
+  const offered = BUTTONS.filter((button) => request !== undefined || (button !== 'approve' && button !== 'reject'));
+  return offered.map((button) => ({ button, value }));
+}
+
+export function messageContent(message: Message, now: number, presentation: Presentation = {}): Content {
+  const words = wordsOf(message, now);
+  if (message.kind === 'digest' || !('incident' in message.notice)) return words;
+  const isOutdated = message.kind === 'notice' && message.late;
+  const buttons = presentation.hasButtons && !isOutdated ? offersOf(message.notice) : [];
+  return { ...words, links: linksOf(message.notice, presentation), buttons };
 }

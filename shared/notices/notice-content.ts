@@ -1,4 +1,5 @@
 // The words for one notice.
+import { awaitedApproval } from '../model/approval.ts';
 import type { IncidentNotice, Notice } from '../model/notice.ts';
 import { fullCause } from '../model/subcause.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
@@ -24,6 +25,7 @@ const HEADINGS: Record<IncidentNotice['type'], Heading> = {
   'gave-up': { tone: 'alarm', headline: 'Gave up' },
   resolved: { tone: 'good', headline: 'Resolved' },
   reminder: { tone: 'trouble', headline: 'Still stuck' },
+  'approval-needed': { tone: 'trouble', headline: 'Approval needed' },
   'fix-reminder': { tone: 'caution', headline: 'Fix not in its source' },
 };
 
@@ -36,12 +38,21 @@ const RESOLUTIONS: Record<NonNullable<Summary['resolution']>, string> = {
 
 const TONES: Readonly<Record<string, Content['tone']>> = { down: 'alarm', none: 'caution' };
 
-/** A service that is down does not look like one that still serves. */
-const headingFor = (heading: Heading, { impact }: Summary): Heading =>
-  heading.tone === 'trouble' ? { ...heading, tone: TONES[impact ?? ''] ?? heading.tone } : heading;
+/** A service that is down does not look like one that still serves, nor a failed Job like one that is well. */
+function headingFor(heading: Heading, { impact, resolution }: Summary): Heading {
+  if (heading.tone === 'good' && resolution === 'contained')
+    return { tone: 'caution', headline: 'Contained, not fixed' };
+  return heading.tone === 'trouble' ? { ...heading, tone: TONES[impact ?? ''] ?? heading.tone } : heading;
+}
 
 /** These are worth more than a short reply in a thread that may be hours old. */
-export const NEEDS_A_PERSON: ReadonlySet<Notice['type']> = new Set(['gave-up', 'reopened', 'reminder', 'fix-reminder']);
+export const NEEDS_A_PERSON: ReadonlySet<Notice['type']> = new Set([
+  'gave-up',
+  'reopened',
+  'reminder',
+  'fix-reminder',
+  'approval-needed',
+]);
 
 interface Circumstances {
   readonly now: number;
@@ -123,6 +134,7 @@ function progress({ type, at, incident, actions }: IncidentNotice): string[] {
   const { status, resolution, held, wouldDo, openedAt, resolvedAt, id } = incident;
   const lasted = formatDuration(Date.parse(resolvedAt ?? at) - Date.parse(openedAt));
   const lines: string[] = [];
+  const awaited = awaitedApproval(incident);
   if (type === 'reminder') lines.push(`Open for ${lasted}. To quiet it: podmedic incidents ack ${id} --for 4h`);
   if (actions.length > 0) {
     const shown = actions.slice(0, ACTIONS_SHOWN).map(({ description }) => description);
@@ -142,6 +154,10 @@ function progress({ type, at, incident, actions }: IncidentNotice): string[] {
   if (status === 'gave-up') {
     lines.push(
       `What podmedic tried did not help, and it has stopped. To let it try again: podmedic incidents retry ${id}`,
+    );
+  } else if (awaited) {
+    lines.push(
+      `podmedic asks to ${awaited.description}. To say yes: podmedic incidents approve ${id} --request ${awaited.id}`,
     );
   } else if (held && (type === 'held' || actions.length === 0)) {
     lines.push(`Not acting (${held.code}): ${held.reason}`);

@@ -1,5 +1,7 @@
 // A message as Block Kit. Prose is `plain_text`, which Slack does not interpret, and the rest is inside code fences.
-import type { KnownBlock, PlainTextElement, SectionBlock } from '@slack/types';
+import type { ActionsBlock, KnownBlock, PlainTextElement, SectionBlock } from '@slack/types';
+import { type Button, BUTTON_LASTS } from '../model/slack-buttons.ts';
+import { formatDuration } from '../model/time.ts';
 import { cut, escaped, inert, unfenced } from './chat-text.ts';
 import { type Content, type Part, titleOf } from './content.ts';
 
@@ -23,11 +25,13 @@ const EMOJI: Record<Content['tone'], string> = {
 export function slackMessage(content: Content): SlackMessage {
   // Inside bold type, a `*` in a cluster's name would end it early, and a backtick would start code.
   const title = cut(escaped(unfenced(titleOf(content)).replaceAll('*', '∗')), 1000);
+  const extras = [...linkSections(content), ...buttonRow(content)];
   return {
     text: title,
     blocks: [
       mrkdwn(`${EMOJI[content.tone]} *${title}*`),
-      ...content.parts.flatMap(sectionsOf).slice(0, LIMITS.blocks - 2),
+      ...content.parts.flatMap(sectionsOf).slice(0, LIMITS.blocks - 2 - extras.length),
+      ...extras,
       { type: 'context', elements: [plain(cut(inert(content.footer), LIMITS.context))] },
     ],
   };
@@ -38,6 +42,29 @@ export function bareSlackMessage(content: Content): SlackMessage {
   const prose = content.parts.flatMap(({ style, lines }) => (style === 'prose' ? lines : []));
   const head = cut(escaped(unfenced([titleOf(content), ...prose].join('\n'))), LIMITS.text - 500);
   return { text: fenced(`${head}\n${cut(escaped(unfenced(content.footer)), 400)}`) };
+}
+
+const linkSections = ({ links = [] }: Content): SectionBlock[] =>
+  packed(
+    links
+      .map(({ name, url }) => `<${url.replaceAll('&', '&amp;')}|${name}>`)
+      .filter(({ length }) => length <= LIMITS.section),
+    LIMITS.section,
+  ).map(mrkdwn);
+
+const FACES: Readonly<Record<Button, { readonly label: string; readonly style?: 'primary' | 'danger' }>> = {
+  approve: { label: 'Approve', style: 'primary' },
+  reject: { label: 'Reject', style: 'danger' },
+  acknowledge: { label: `Acknowledge for ${formatDuration(BUTTON_LASTS.acknowledge)}` },
+  pause: { label: `Pause this workload for ${formatDuration(BUTTON_LASTS.pause)}` },
+};
+
+function buttonRow({ buttons = [] }: Content): ActionsBlock[] {
+  const elements = buttons.map(({ button, value }) => {
+    const { label, style } = FACES[button];
+    return { type: 'button', action_id: button, text: plain(label), value, ...(style && { style }) } as const;
+  });
+  return elements.length > 0 ? [{ type: 'actions', elements }] : [];
 }
 
 function sectionsOf({ style, lines }: Part): SectionBlock[] {

@@ -1,5 +1,6 @@
 // A message for SNS. Each topic has one format: a message with one body for each protocol would lose its attributes.
 import type { SnsFormat } from '../model/destination.ts';
+import type { Presentation } from '../model/notice-settings.ts';
 import type { Notice } from '../model/notice.ts';
 import type { Message } from '../model/ports/destination.ts';
 import { oneLine } from '../redaction/printable.ts';
@@ -14,10 +15,10 @@ export interface SnsMessage {
   readonly attributes: Readonly<Record<string, string | readonly string[]>>;
 }
 
-const LIMITS = { subject: 99, qTitle: 250, qDescription: 8000 };
+const LIMITS = { subject: 99, qTitle: 250, qDescription: 8000, qStep: 350 };
 
-export function snsMessage(message: Message, format: SnsFormat, now: number): SnsMessage {
-  const content = messageContent(message, now);
+export function snsMessage(message: Message, format: SnsFormat, now: number, presentation?: Presentation): SnsMessage {
+  const content = messageContent(message, now, presentation);
   const notices = message.kind === 'digest' ? message.notices : [message.notice];
   const bodies = {
     text: () => mailText(content),
@@ -31,12 +32,16 @@ export function snsMessage(message: Message, format: SnsFormat, now: number): Sn
   };
 }
 
+const linkLines = ({ links = [] }: Content): string[] => links.map(({ name, url }) => `${name}: ${url}`);
+
 function mailText(content: Content): string {
   const parts = content.parts.map(({ style, lines }) =>
     lines.map((line) => (style === 'verbatim' ? `    ${line}` : line)).join('\n'),
   );
   // Mail is often forwarded into a chat, where these would come alive.
-  return [titleOf(content), ...parts, content.footer].join('\n\n').replace(/<(?=[!@#]|\w+:)/g, '‹');
+  return [titleOf(content), ...parts, ...linkLines(content), content.footer]
+    .join('\n\n')
+    .replace(/<(?=[!@#]|\w+:)/g, '‹');
 }
 
 /** https://docs.aws.amazon.com/chatbot/latest/adminguide/custom-notifs.html */
@@ -48,6 +53,7 @@ function amazonQ(content: Content, message: Message): object {
     const room = LIMITS.qDescription - footer.length - description.length - 10;
     if (room > 0) description += `\`\`\`\n${cut(inert(unfenced(lines.join('\n'))), room)}\n\`\`\`\n`;
   }
+  const steps = linkLines(content).filter(({ length }) => length <= LIMITS.qStep);
   const incident = message.kind !== 'digest' && 'incident' in message.notice ? message.notice.incident : undefined;
   return {
     version: '1.0',
@@ -56,6 +62,7 @@ function amazonQ(content: Content, message: Message): object {
       textType: 'client-markdown',
       title: cut(inert(unfenced(titleOf(content))), LIMITS.qTitle),
       description: description.trimEnd() + footer,
+      ...(steps.length > 0 && { nextSteps: steps }),
     },
     ...(incident && { metadata: { threadId: incident.id } }),
   };

@@ -1,9 +1,11 @@
 import type { Diagnosis } from '../model/diagnosis.ts';
-import type { Match, Policy, PolicySet, When } from '../model/policy.ts';
+import type { Match, PatternMap, Policy, PolicySet, When } from '../model/policy.ts';
 import { fitsCauses } from './causes.ts';
 import { effectiveMode } from './mode.ts';
 import { optsInto } from './opt-in.ts';
 import { fitsAny } from './pattern.ts';
+
+type Texts = Readonly<Record<string, string>>;
 
 export interface MatchTarget {
   readonly cluster: string;
@@ -12,14 +14,26 @@ export interface MatchTarget {
   readonly kinds: readonly string[];
   /** Of the top owner. */
   readonly name: string;
-  readonly labels: Readonly<Record<string, string>> | undefined;
+  readonly labels: Texts | undefined;
+  readonly ownerLabels?: readonly (Texts | undefined)[];
+  /** Of the pod or Job, then of each owner. */
+  readonly annotations?: readonly (Texts | undefined)[];
+  readonly namespaceLabels?: Texts;
 }
 
 type Finding = Pick<Diagnosis, 'symptom' | 'cause'> & Partial<Pick<Diagnosis, 'subcause' | 'remedy' | 'stuck'>>;
 
 export const lowerCased = (words: readonly string[]): string[] => words.map((word) => word.toLowerCase());
 
-export function fitsMatch(match: Match, { cluster, namespace, kinds, name, labels = {} }: MatchTarget): boolean {
+/** Whether one of the maps has the key, with a value that fits. */
+const isAmong = (maps: readonly (Texts | undefined)[], [key, patterns]: [string, readonly string[]]): boolean =>
+  maps.some((map = {}) => Object.hasOwn(map, key) && fitsAny(patterns, map[key] ?? ''));
+
+const hasAll = (wanted: PatternMap = {}, ...maps: (Texts | undefined)[]): boolean =>
+  Object.entries(wanted).every((entry) => isAmong(maps, entry));
+
+export function fitsMatch(match: Match, target: MatchTarget): boolean {
+  const { cluster, namespace, kinds, name, labels, ownerLabels = [], annotations = [], namespaceLabels } = target;
   const wantedKinds = match.kinds && lowerCased(match.kinds);
   return (
     fitsAny(match.clusters ?? ['*'], cluster) &&
@@ -27,9 +41,11 @@ export function fitsMatch(match: Match, { cluster, namespace, kinds, name, label
     !fitsAny(match.exceptNamespaces ?? [], namespace) &&
     (!wantedKinds || lowerCased(kinds).some((kind) => fitsAny(wantedKinds, kind))) &&
     fitsAny(match.names ?? ['*'], name) &&
-    Object.entries(match.labels ?? {}).every(
-      ([key, values]) => Object.hasOwn(labels, key) && fitsAny(values, labels[key] ?? ''),
-    )
+    !fitsAny(match.exceptNames ?? [], name) &&
+    hasAll(match.labels, labels) &&
+    !Object.entries(match.exceptLabels ?? {}).some((entry) => isAmong([labels, ...ownerLabels], entry)) &&
+    hasAll(match.namespaceLabels, namespaceLabels) &&
+    hasAll(match.annotations, ...annotations)
   );
 }
 

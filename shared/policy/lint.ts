@@ -2,7 +2,7 @@
 import { type ActionName, ACTIONS, TRAITS } from '../model/action-traits.ts';
 import { CAUSES, isOptIn, OPT_IN_CAUSES, SYMPTOMS } from '../model/diagnosis.ts';
 import { listed } from '../model/input/wording.ts';
-import type { CauseName, Match, Policy, PolicySet } from '../model/policy.ts';
+import type { CauseName, Match, PatternMap, Policy, PolicySet } from '../model/policy.ts';
 import { REMEDIES } from '../model/remedy.ts';
 import { bareCause, fitsCauses } from './causes.ts';
 import { lowerCased } from './find-policy.ts';
@@ -28,12 +28,17 @@ function coversMatch(outer: Match, inner: Match): boolean {
     coversPatterns(outer.clusters ?? ALL, inner.clusters ?? ALL) &&
     coversPatterns(outer.names ?? ALL, inner.names ?? ALL) &&
     coversPatterns(lowerCased(outer.kinds ?? ALL), lowerCased(inner.kinds ?? ALL)) &&
-    Object.entries(outer.labels ?? {}).every(([key, values]) => {
-      const innerValues = Object.entries(inner.labels ?? {}).find(([innerKey]) => innerKey === key)?.[1];
-      return innerValues !== undefined && coversPatterns(values, innerValues);
-    })
+    coversPatterns(inner.exceptNames ?? [], outer.exceptNames ?? []) &&
+    coversMap(outer.exceptLabels, inner.exceptLabels, (left, alsoLeft) => coversPatterns(alsoLeft, left)) &&
+    (['labels', 'namespaceLabels', 'annotations'] as const).every((key) =>
+      coversMap(outer[key], inner[key], coversPatterns),
+    )
   );
 }
+
+/** Whether `inner` has each of `outer`'s keys, with values that stand to `outer`'s as `covers` asks. */
+const coversMap = (outer: PatternMap = {}, inner: PatternMap = {}, covers: typeof coversPatterns): boolean =>
+  Object.entries(outer).every(([key, values]) => Object.hasOwn(inner, key) && covers(values, inner[key] ?? []));
 
 /** Whether no text fits both patterns. */
 function disjoint(a: string, b: string): boolean {

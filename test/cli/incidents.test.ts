@@ -236,7 +236,7 @@ describe('report', () => {
       recordedAttempt({ action: 'fail-job', policy: 'jobs', cause: 'image-not-found', state: 'helped', freed }),
     ];
     await record(table, recordedIncident({ id: 'aaaa-0002', policy: 'jobs', cause: 'image-not-found', attempts }));
-    expect((await podmedic('report')).stdout.split('\n')).toEqual([
+    expect((await podmedic('report')).stdout.split('\n').slice(0, 5)).toEqual([
       'POLICY    CAUSE             INCIDENTS   GAVE UP   ACTIONS   HELPED          MEDIAN RECOVERY   CPU FREED   MEMORY FREED',
       'jobs      image-not-found   1           0         1         1 of 1 (100%)   -                 1.5         512Mi',
       'restart   app-error         2           1         1         0 of 1 (0%)     1h                -           -',

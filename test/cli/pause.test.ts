@@ -11,7 +11,7 @@ async function paused(table: Table, now = Date.now()) {
   const pauses = await pausesInForce(table, now);
   return ['prod/a', 'prod/b', 'dev/a', 'dev/b'].filter((place) => {
     const [cluster = '', namespace = ''] = place.split('/');
-    return pauseCovering(pauses, { cluster, namespace }, now);
+    return pauseCovering(pauses, { cluster, namespace, workload: 'Deployment/cart' }, now);
   });
 }
 
@@ -23,6 +23,8 @@ describe('pause', () => {
     ['pause --cluster dev -n a -n b', ['dev/a', 'dev/b']],
     ['pause --cluster prod,dev -n b', ['prod/b', 'dev/b']],
     ['pause --list', []],
+    ['pause deploy/cart -n a', ['prod/a', 'dev/a']],
+    ['pause deploy/search sts/cart -n a', []],
   ])('%s', async (line, expected) => {
     const { table, podmedic } = await operatorCli();
     await podmedic(line);
@@ -55,6 +57,8 @@ describe('pause', () => {
   it.each([
     ['--for 2', '--for is "2", which has no unit'],
     ['--for 0s', 'would pause nothing'],
+    ['deploy/cart', 'say which namespace'],
+    ['cart -n shop', 'names no workload'],
     ['-n shop-*', 'give an exact namespace name'],
     ['--cluster prdo', 'nothing was paused: --cluster is "prdo"; did you mean "prod"?'],
   ])('refuses %s, which would look like a pause and be none', async (flags, expected) => {

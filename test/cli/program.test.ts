@@ -62,7 +62,7 @@ it.each([
 it.each([
   ['inc', ['incidents']],
   ['_', []],
-  ['incidents ', ['list', 'show', 'ack', 'retry', 'help']],
+  ['incidents ', ['list', 'show', 'ack', 'approve', 'reject', 'retry', 'help']],
   ['incidents ls --sta', ['--status', '--state']],
   ['incidents list -o ', ['text', 'wide', 'json']],
   ['incidents list --output=j', ['--output=json']],

@@ -89,7 +89,7 @@ describe('Podmedic', () => {
       clusters: ['a'],
       destinations: [{ name: 's', type: 'slack', secret: 'https://hooks.example/T0/hush' }],
     });
-    expect(attempt).toThrow(/store the webhook URL/);
+    expect(attempt).toThrow(/store the URL/);
     expect(attempt).not.toThrow(/hush/);
   });
 

@@ -5,7 +5,12 @@ export interface SlackPayload {
 }
 
 const textObjects = ({ blocks = [] }: SlackPayload): any[] =>
-  blocks.flatMap((block) => [block.text ?? [], block.fields ?? [], block.elements ?? []].flat());
+  blocks
+    .flatMap((block) => [block.text ?? [], block.fields ?? [], block.elements ?? []].flat())
+    .map((one) => (one.type === 'button' ? one.text : one));
+
+export const buttonsOf = ({ blocks = [] }: SlackPayload): any[] =>
+  blocks.flatMap((block) => (block.type === 'actions' ? block.elements : []));
 
 /** What a reader sees: the blocks, or the text where there are none. */
 export const textsOf = (payload: SlackPayload): string[] =>
@@ -17,7 +22,8 @@ export function blockKitProblems(payload: SlackPayload): string[] {
   if (text.length > 4000) problems.push(`text has ${text.length} characters`);
   if (blocks.length > 50) problems.push(`${blocks.length} blocks`);
   for (const block of blocks) {
-    if (!['section', 'context', 'header', 'divider'].includes(block.type)) problems.push(`block type ${block.type}`);
+    if (!['section', 'context', 'header', 'divider', 'actions'].includes(block.type))
+      problems.push(`block type ${block.type}`);
     if (block.type === 'section' && !block.text && !block.fields) problems.push('an empty section');
     if (block.fields?.length > 10 || block.elements?.length > 10) problems.push(`too many items in a ${block.type}`);
     const limit = block.type === 'header' ? 150 : block.fields ? 2000 : 3000;
@@ -26,6 +32,9 @@ export function blockKitProblems(payload: SlackPayload): string[] {
       if (/\p{Cs}/u.test(object.text)) problems.push('half a surrogate pair');
       if (object.type === 'plain_text' ? 'verbatim' in object : 'emoji' in object) problems.push('a misplaced field');
     }
+  }
+  for (const { text, value } of buttonsOf(payload)) {
+    if (text.type !== 'plain_text' || text.text.length > 75 || value.length > 2000) problems.push('an invalid button');
   }
   return problems;
 }

@@ -1,8 +1,10 @@
 // A server on loopback that answers as Slack's docs say, for incoming webhooks and for the Web API.
+import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
+import { WebSocketServer } from 'ws';
 import { blockKitProblems, type SlackPayload, textsOf } from './block-kit.ts';
 
 export interface SlackPost extends SlackPayload {
@@ -28,6 +30,21 @@ export const FAULTS = {
 const WEBHOOK_KEY = 'Wh00kS3cretK3y';
 const CHANNELS: Record<string, string> = { '#ops': 'C0OPS', C0OPS: 'C0OPS', '#team': 'C0TEAM', C0TEAM: 'C0TEAM' };
 
+let presses = 0;
+
+export const SIGNING_SECRET = 'S3cret'.repeat(5);
+
+/** A press as Lambda hands it to a function with a URL. */
+export function signedRequest(payload: object, { secret = SIGNING_SECRET, at = Date.now() } = {}) {
+  const [body, timestamp] = [
+    new URLSearchParams({ payload: JSON.stringify(payload) }).toString(),
+    Math.floor(at / 1000),
+  ];
+  const signature = createHmac('sha256', secret).update(`v0:${timestamp}:${body}`).digest('hex');
+  const headers = { 'x-slack-signature': `v0=${signature}`, 'x-slack-request-timestamp': String(timestamp) };
+  return { headers, body: Buffer.from(body).toString('base64'), isBase64Encoded: true };
+}
+
 export class FakeSlack {
   /** Put together here, so that no scanner takes it for a real one. */
   readonly token = ['xoxb', '1', '2', 'T0k3nS3cret'].join('-');
@@ -37,9 +54,19 @@ export class FakeSlack {
   /** Why messages were refused as invalid. A test of a well-behaved client finds it empty. */
   readonly invalid: string[] = [];
   scopes = 'chat:write';
+  readonly appToken = ['xapp', '1', 'AppS3cret'].join('-');
+  readonly groups: Record<string, string[]> = {};
+  /** What was said in answer to presses of buttons. */
+  readonly answers: { text: string; response_type: string }[] = [];
+  /** The ids of the envelopes that the app has acknowledged. */
+  readonly acknowledged: string[] = [];
   fault: (payload: any, path: string) => Fault | undefined = () => undefined;
 
   private readonly server = createServer((request, response) => void this.handle(request, response));
+  readonly sockets = new WebSocketServer({ server: this.server }).on('connection', (socket) => {
+    socket.on('message', (data: Buffer) => this.acknowledged.push(JSON.parse(data.toString()).envelope_id));
+    socket.send(JSON.stringify({ type: 'hello' }));
+  });
 
   static async start(): Promise<FakeSlack> {
     const slack = new FakeSlack();
@@ -60,7 +87,25 @@ export class FakeSlack {
     return this.posts.filter((post) => post.channel.includes(channel)).map((post) => textsOf(post).join('\n'));
   }
 
+  /** The payload that Slack makes of a press. */
+  pressOf(user: string, action_id: string, value: string | object) {
+    const action = { type: 'button', action_id, action_ts: `1700000000.${++presses}` };
+    return {
+      type: 'block_actions',
+      user: { id: user, username: user.toLowerCase() },
+      response_url: `${this.origin}/actions/1`,
+      actions: [{ ...action, value: typeof value === 'string' ? value : JSON.stringify(value) }],
+    };
+  }
+
+  /** Delivers a press by Socket Mode. */
+  push(payload: object) {
+    const [socket] = this.sockets.clients;
+    socket.send(JSON.stringify({ type: 'interactive', envelope_id: `e${++presses}`, payload }));
+  }
+
   async stop(): Promise<void> {
+    for (const socket of this.sockets.clients) socket.terminate();
     this.server.closeAllConnections();
     await new Promise((resolve) => this.server.close(resolve));
   }
@@ -80,11 +125,16 @@ export class FakeSlack {
     if (fault === 'reset') return void request.socket.destroy();
     if (fault) return void response.writeHead(fault.status, fault.headers).end(fault.body);
 
+    if (path.startsWith('/actions/')) {
+      this.answers.push(payload);
+      return void response.end('ok');
+    }
     if (!path.startsWith('/api/')) {
       const [status, answer] = this.webhookAnswer(path, payload);
       return void response.writeHead(status, { 'content-type': 'text/html' }).end(answer);
     }
-    const authorized = request.headers.authorization === `Bearer ${this.token}`;
+    const token = path.endsWith('apps.connections.open') ? this.appToken : this.token;
+    const authorized = request.headers.authorization === `Bearer ${token}`;
     const result = authorized ? this.apiAnswer(path.slice('/api/'.length), payload) : { error: 'invalid_auth' };
     response
       .writeHead(200, { 'content-type': 'application/json', 'x-oauth-scopes': this.scopes })
@@ -101,6 +151,12 @@ export class FakeSlack {
 
   private apiAnswer(method: string, payload: any): object {
     if (method === 'auth.test') return { user: 'podmedic', team: 'Example' };
+    if (method === 'apps.connections.open') return { url: this.origin.replace('http', 'ws') };
+    if (method === 'usergroups.users.list') {
+      return payload.usergroup in this.groups
+        ? { users: this.groups[payload.usergroup] }
+        : { error: 'no_such_subteam' };
+    }
     const channel = CHANNELS[payload.channel];
     // Only chat.postMessage takes a channel's name.
     if (!channel || (method === 'chat.update' && channel !== payload.channel)) return { error: 'channel_not_found' };

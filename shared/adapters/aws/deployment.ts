@@ -1,8 +1,7 @@
 // Finds a deployment from its name, for the CLI.
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { S3Client } from '@aws-sdk/client-s3';
-import { paginateGetParametersByPath, SSMClient } from '@aws-sdk/client-ssm';
-import type * as z from 'zod';
+import { SSMClient } from '@aws-sdk/client-ssm';
 import {
   type ClusterSettings,
   DEFAULT_DEPLOYMENT_NAME,
@@ -12,14 +11,15 @@ import {
   type MainDescription,
   mainDescriptionSchema,
   parameterNames,
+  parseParameter,
 } from '../../model/deployment.ts';
 import { UserError } from '../../model/errors.ts';
-import { jsonText } from '../../model/json-text.ts';
 import type { EvidenceStore } from '../../model/ports/evidence-store.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { type AwsOptions, type ClientConfig, clientConfig } from './clients.ts';
 import { DynamoTable } from './dynamo-table.ts';
 import { callAws } from './errors.ts';
+import { readPath } from './parameter-path.ts';
 import { PolicyParameters } from './policy-parameters.ts';
 import { S3Evidence } from './s3-evidence.ts';
 
@@ -29,6 +29,8 @@ export interface Deployment {
   /** For further clients in the same account and region. */
   readonly clientConfig: ClientConfig;
   readonly description: MainDescription;
+  /** Every parameter of the stack's description, by name. */
+  readonly parameters: ReadonlyMap<string, string>;
   readonly groups: readonly GroupDescription[];
   readonly clusters: readonly ClusterSettings[];
   readonly table: Table;
@@ -57,33 +59,20 @@ export async function openDeployment(options: AwsOptions & { readonly name?: str
       `there is no deployment named "${name}" in ${region} of this account; check --region, --profile and --name`,
     );
   }
-  const description = parse(mainDescriptionSchema, names.main, main);
+  const description = parseParameter(mainDescriptionSchema, names.main, main);
   const groups = [...values]
     .filter(([parameter]) => parameter.startsWith(names.group('')))
-    .map(([parameter, value]) => parse(groupDescriptionSchema, parameter, value));
+    .map(([parameter, value]) => parseParameter(groupDescriptionSchema, parameter, value));
   return {
     name,
     region,
     clientConfig: config,
     description,
+    parameters: values,
     groups,
     clusters: groups.flatMap(({ clusters }) => clusters).sort((a, b) => a.name.localeCompare(b.name)),
     table: new DynamoTable(new DynamoDBClient(config), description.tableName),
     evidence: new S3Evidence(new S3Client(config), description.bucketName),
     policies: new PolicyParameters(ssm, name),
   };
-}
-
-async function readPath(client: SSMClient, path: string): Promise<Map<string, string>> {
-  const values = new Map<string, string>();
-  for await (const page of paginateGetParametersByPath({ client }, { Path: path })) {
-    for (const { Name = '', Value = '' } of page.Parameters ?? []) values.set(Name, Value);
-  }
-  return values;
-}
-
-function parse<T>(schema: z.ZodType<T>, parameter: string, value: string): T {
-  const { data } = jsonText.pipe(schema).safeParse(value);
-  if (data !== undefined) return data;
-  throw new UserError(`${parameter} was edited, or is from a newer podmedic; use the version that deployed the stack`);
 }

@@ -1,26 +1,21 @@
-import { GetSecretValueCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import { GetParameterCommand, type SSMClient } from '@aws-sdk/client-ssm';
-import type { SlackDestinationConfig } from '../../model/destination.ts';
+import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { UserError } from '../../model/errors.ts';
+import { describeSecret, type SecretReader, type SecretSource } from '../../model/secret-source.ts';
+import type { ClientConfig } from './clients.ts';
 import { callAwsUnless } from './errors.ts';
 
-type SecretSource = Pick<SlackDestinationConfig, 'secret' | 'parameter'>;
-
-export interface SecretClients {
+interface SecretClients {
   /** A secret can only be read in its own region. Undefined stands for the deployment's. */
-  readonly secretsManager: (region: string | undefined) => SecretsManagerClient | Promise<SecretsManagerClient>;
+  readonly secretsManager: (region: string | undefined) => SecretsManagerClient;
   readonly ssm: SSMClient;
 }
 
-export const describeSecret = ({ secret, parameter = '' }: SecretSource): string =>
-  secret === undefined ? `the SSM parameter ${parameter}` : `the secret ${secret}`;
-
-/** Throws a UserError that names the secret and does not quote it. */
-export async function readSlackSecret(source: SecretSource, { secretsManager, ssm }: SecretClients): Promise<string> {
+async function readSecret(source: SecretSource, { secretsManager, ssm }: SecretClients): Promise<string> {
   const what = describeSecret(source);
   if (source.secret !== undefined) {
     const command = new GetSecretValueCommand({ SecretId: source.secret });
-    const client = await secretsManager(/^arn:[^:]+:secretsmanager:([^:]+):/.exec(source.secret)?.[1]);
+    const client = secretsManager(/^arn:[^:]+:secretsmanager:([^:]+):/.exec(source.secret)?.[1]);
     const found = await callAwsUnless('ResourceNotFoundException', `read ${what}`, () => client.send(command));
     if (!found) throw missing(what);
     if (found.SecretString === undefined) throw new UserError(`${what} is binary; store it as text`);
@@ -33,4 +28,15 @@ export async function readSlackSecret(source: SecretSource, { secretsManager, ss
 }
 
 const missing = (what: string): UserError =>
-  new UserError(`${what} does not exist in this account and region; create it, with the webhook URL or bot token`);
+  new UserError(`${what} does not exist in this account and region; create it`);
+
+export function secretReader(config: ClientConfig): SecretReader {
+  const byRegion = new Map<string | undefined, SecretsManagerClient>();
+  const secretsManager = (region = config.region): SecretsManagerClient => {
+    const client = byRegion.get(region) ?? new SecretsManagerClient({ ...config, region });
+    byRegion.set(region, client);
+    return client;
+  };
+  const ssm = new SSMClient(config);
+  return (source) => readSecret(source, { secretsManager, ssm });
+}

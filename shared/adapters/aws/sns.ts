@@ -1,30 +1,26 @@
-import { type MessageAttributeValue, PublishCommand, type SNSClient } from '@aws-sdk/client-sns';
-import type { SnsFormat } from '../../model/destination.ts';
+import { type MessageAttributeValue, PublishCommand, SNSClient } from '@aws-sdk/client-sns';
+import type { SnsDestinationConfig, SnsFormat } from '../../model/destination.ts';
+import type { Presentation } from '../../model/notice-settings.ts';
 import { DeliveryError, type Destination, type Message } from '../../model/ports/destination.ts';
 import type { Clock } from '../../model/time.ts';
 import { snsMessage } from '../../notices/sns.ts';
+import { clientConfig } from './clients.ts';
 import { errorName, explainAwsError } from './errors.ts';
 
-export interface SnsDestinationOptions extends Pick<Destination, 'name' | 'takes'> {
+export interface SnsDestinationOptions {
+  readonly presentation?: Presentation;
   readonly client: SNSClient;
   readonly topicArn: string;
   readonly format: SnsFormat;
   readonly clock: Clock;
 }
 
-export class SnsSender implements Destination {
-  readonly name: string;
-  readonly takes: Destination['takes'];
-  readonly audience: Destination['audience'];
-
-  constructor(private readonly options: SnsDestinationOptions) {
-    ({ name: this.name, takes: this.takes } = options);
-    this.audience = options.format === 'json' ? 'programs' : 'people';
-  }
+export class SnsSender {
+  constructor(private readonly options: SnsDestinationOptions) {}
 
   async send(message: Message): Promise<undefined> {
-    const { client, topicArn, format, clock } = this.options;
-    const { subject, body, attributes } = snsMessage(message, format, clock());
+    const { client, topicArn, format, clock, presentation } = this.options;
+    const { subject, body, attributes } = snsMessage(message, format, clock(), presentation);
     const command = new PublishCommand({
       TopicArn: topicArn,
       Subject: subject,
@@ -49,3 +45,13 @@ const attribute = (value: string | readonly string[]): MessageAttributeValue =>
   typeof value === 'string'
     ? { DataType: 'String', StringValue: value }
     : { DataType: 'String.Array', StringValue: JSON.stringify(value) };
+
+/** A topic can only be reached in its own region. */
+export function topicSender(
+  { topicArn, format = 'text' }: SnsDestinationConfig,
+  presentation: Presentation,
+): Destination['send'] {
+  const client = new SNSClient(clientConfig({ region: topicArn.split(':')[3] }));
+  const sender = new SnsSender({ client, topicArn, format, presentation, clock: Date.now });
+  return (message) => sender.send(message);
+}

@@ -20,7 +20,7 @@ const pods =
       0,
     );
 
-export function addIncidentGauges(registry: Registry, table: Table): void {
+export function addIncidentGauges(registry: Registry, table: Table, byNamespace: boolean): void {
   // A scrape collects all gauges at once, so they share the reading that is under way.
   let reading: Promise<Standing[]> | undefined;
   const read = (): Promise<Standing[]> => (reading ??= unresolvedIncidents(table).finally(() => (reading = undefined)));
@@ -29,12 +29,25 @@ export function addIncidentGauges(registry: Registry, table: Table): void {
     new Gauge({
       name,
       help,
-      labelNames: [label],
+      labelNames: byNamespace ? [label, 'namespace'] : [label],
       registers: [registry],
       async collect() {
         const unresolved = await read();
-        for (const value of VALUES[label]) {
-          this.set({ [label]: value }, measure(unresolved.filter((incident) => incident[label] === value)));
+        this.reset();
+        // The empty namespace keeps each series at zero while nothing is wrong.
+        const namespaces = byNamespace
+          ? new Set(['', ...unresolved.map(({ namespace = '' }) => namespace)])
+          : [undefined];
+        for (const namespace of namespaces) {
+          const here = unresolved.filter(
+            (incident) => namespace === undefined || (incident.namespace ?? '') === namespace,
+          );
+          for (const value of VALUES[label]) {
+            this.set(
+              { [label]: value, ...(byNamespace && { namespace }) },
+              measure(here.filter((incident) => incident[label] === value)),
+            );
+          }
         }
       },
     });

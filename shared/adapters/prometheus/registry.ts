@@ -16,48 +16,53 @@ export interface PrometheusMetrics {
   readonly watchDestinations: (names: readonly string[]) => DeliveryMeter;
 }
 
-export function prometheusMetrics(table: Table, clock: Clock): PrometheusMetrics {
+export function prometheusMetrics(table: Table, clock: Clock, byNamespace = false): PrometheusMetrics {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
-  return { registry, meter: engineMeter(registry, table), watchDestinations: deliveryMeter(registry, table, clock) };
+  return {
+    registry,
+    meter: engineMeter(registry, table, byNamespace),
+    watchDestinations: deliveryMeter(registry, table, clock),
+  };
 }
 
 const counter = (registry: Registry, name: string, help: string, ...labelNames: string[]): Counter =>
   new Counter({ name: `podmedic_${name}_total`, help, labelNames, registers: [registry] });
 
-function engineMeter(registry: Registry, table: Table): Meter {
-  const opened = counter(registry, 'incidents_opened', 'Incidents opened.', 'cluster', 'cause');
-  const gaveUp = counter(registry, 'incidents_given_up', 'Incidents whose ladder was used up.', 'cluster');
-  const resolved = counter(registry, 'incidents_resolved', 'Incidents resolved.', 'cluster', 'resolution');
-  const actions = counter(registry, 'actions', 'Actions, by outcome.', 'cluster', 'action', 'outcome');
-  const held = counter(registry, 'actions_held', 'Actions held back, by reason code.', 'cluster', 'code');
+function engineMeter(registry: Registry, table: Table, byNamespace: boolean): Meter {
+  const place = byNamespace ? ['cluster', 'namespace'] : ['cluster'];
+  const opened = counter(registry, 'incidents_opened', 'Incidents opened.', ...place, 'cause');
+  const gaveUp = counter(registry, 'incidents_given_up', 'Incidents whose ladder was used up.', ...place);
+  const resolved = counter(registry, 'incidents_resolved', 'Incidents resolved.', ...place, 'resolution');
+  const actions = counter(registry, 'actions', 'Actions, by outcome.', ...place, 'action', 'outcome');
+  const held = counter(registry, 'actions_held', 'Actions held back, by reason code.', ...place, 'code');
   const recovery = new Histogram({
     name: 'podmedic_time_to_recover_seconds',
     help: 'From opening to resolution, of the incidents whose workload runs again.',
-    labelNames: ['cluster'],
+    labelNames: place,
     buckets: RECOVERY_BUCKETS,
     registers: [registry],
   });
-  addIncidentGauges(registry, table);
+  addIncidentGauges(registry, table, byNamespace);
 
   return (measurement) => {
-    const { cluster } = measurement;
+    const where = { cluster: measurement.cluster, ...(byNamespace && { namespace: measurement.namespace ?? '' }) };
     switch (measurement.metric) {
       case 'incident-opened':
-        opened.inc({ cluster, cause: measurement.cause });
+        opened.inc({ ...where, cause: measurement.cause });
         break;
       case 'action':
-        actions.inc({ cluster, action: measurement.action, outcome: measurement.outcome });
+        actions.inc({ ...where, action: measurement.action, outcome: measurement.outcome });
         break;
       case 'held':
-        held.inc({ cluster, code: measurement.code });
+        held.inc({ ...where, code: measurement.code });
         break;
       case 'gave-up':
-        gaveUp.inc({ cluster });
+        gaveUp.inc(where);
         break;
       case 'resolved':
-        resolved.inc({ cluster, resolution: measurement.resolution });
-        if (countsAsRecovery(measurement.resolution)) recovery.observe({ cluster }, measurement.seconds);
+        resolved.inc({ ...where, resolution: measurement.resolution });
+        if (countsAsRecovery(measurement.resolution)) recovery.observe(where, measurement.seconds);
     }
   };
 }

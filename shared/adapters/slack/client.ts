@@ -10,7 +10,7 @@ const NO_AUTOMATIC_LINKS = { parse: 'none', link_names: false } as const;
 
 const ignore = (): void => undefined;
 /** The client's own log would quote requests and errors. */
-const SILENT: Logger = {
+export const SILENT: Logger = {
   debug: ignore,
   info: ignore,
   warn: ignore,
@@ -63,6 +63,16 @@ export async function editAsBot(
   await withBot(token, options, ({ chat }) => chat.update({ channel, ts, ...message, ...NO_AUTOMATIC_LINKS }));
 }
 
+export async function membersOfGroup(token: string, usergroup: string, options: SlackOptions): Promise<string[]> {
+  return (await withBot(token, options, ({ usergroups }) => usergroups.users.list({ usergroup }))).users ?? [];
+}
+
+/** Answers a press of a button: for everybody, or for the one who pressed. */
+export async function respond(url: string, text: string, isPublic: boolean, options: SlackOptions): Promise<void> {
+  const answer = { text, mrkdwn: false, replace_original: false, response_type: isPublic ? 'in_channel' : 'ephemeral' };
+  await postToWebhook(url, answer, options);
+}
+
 export interface BotIdentity {
   readonly user?: string;
   readonly team?: string;
@@ -72,4 +82,9 @@ export interface BotIdentity {
 export async function identifyBot(token: string, options: SlackOptions): Promise<BotIdentity> {
   const { user, team, response_metadata } = await withBot(token, options, ({ auth }) => auth.test());
   return { user, team, scopes: response_metadata?.scopes };
+}
+
+/** It asks for a socket's address, and opens none. */
+export async function checkAppToken(token: string, options: SlackOptions): Promise<void> {
+  await withBot(token, options, ({ apps }) => apps.connections.open());
 }

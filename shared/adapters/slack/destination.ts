@@ -1,5 +1,5 @@
-import { UserError } from '../../model/errors.ts';
-import { DeliveryError, type Destination, type Message, type Posted } from '../../model/ports/destination.ts';
+import type { Presentation } from '../../model/notice-settings.ts';
+import { type Message, type Posted, secretOrOutage } from '../../model/ports/destination.ts';
 import type { Clock } from '../../model/time.ts';
 import { messageContent } from '../../notices/message-content.ts';
 import { NEEDS_A_PERSON } from '../../notices/notice-content.ts';
@@ -9,7 +9,8 @@ import { editAsBot, postAsBot, postToWebhook } from './client.ts';
 import type { SlackCredential } from './credential.ts';
 import { SlackError } from './errors.ts';
 
-export interface SlackDestinationOptions extends SlackOptions, Pick<Destination, 'name' | 'takes' | 'threadsIn'> {
+export interface SlackDestinationOptions extends SlackOptions {
+  readonly presentation?: Presentation;
   /** Called for each message, so that a rotated secret is used at once. Throws UserError. */
   readonly credential: () => SlackCredential | Promise<SlackCredential>;
   readonly clock: Clock;
@@ -18,20 +19,13 @@ export interface SlackDestinationOptions extends SlackOptions, Pick<Destination,
 /** On an edit these concern the channel of the first message, which need not be the one in use now. */
 const CHANNEL_GONE = new Set(['channel_not_found', 'is_archived', 'is_inactive']);
 
-export class SlackSender implements Destination {
-  readonly audience = 'people';
-  readonly name: string;
-  readonly takes: Destination['takes'];
-  readonly threadsIn: string | undefined;
-
-  constructor(private readonly options: SlackDestinationOptions) {
-    ({ name: this.name, takes: this.takes, threadsIn: this.threadsIn } = options);
-  }
+export class SlackSender {
+  constructor(private readonly options: SlackDestinationOptions) {}
 
   async send(message: Message): Promise<Posted | undefined> {
-    const credential = await this.credential();
+    const credential = await secretOrOutage(this.options.credential);
     const now = this.options.clock();
-    const content = slackMessage(messageContent(message, now));
+    const content = slackMessage(messageContent(message, now, this.options.presentation));
     if (message.kind === 'edit') {
       if ('token' in credential) await this.edit(credential.token, message.target, content);
       return undefined;
@@ -47,17 +41,6 @@ export class SlackSender implements Destination {
       if (!(error instanceof SlackError) || error.fault !== 'message') throw error;
       // It may be the blocks or the thread that Slack objects to, so try without either.
       return await this.post(credential, bareSlackMessage(messageContent(message, now)));
-    }
-  }
-
-  private async credential(): Promise<SlackCredential> {
-    try {
-      return await this.options.credential();
-    } catch (error) {
-      throw new DeliveryError(
-        error instanceof UserError ? error.message : 'the secret could not be read',
-        'destination',
-      );
     }
   }
 

@@ -2,6 +2,7 @@
 // but its status and its code.
 import { DeliveryError } from '../../model/ports/destination.ts';
 import { SECOND } from '../../model/time.ts';
+import { unreachable, waitIn } from '../web/answers.ts';
 
 /** Slack is working, and will not take this message. */
 // prettier-ignore
@@ -28,7 +29,8 @@ const FIXES: Readonly<Record<string, string>> = {
   token_revoked: NEW_TOKEN,
   token_expired: NEW_TOKEN,
   account_inactive: NEW_TOKEN,
-  missing_scope: 'give the Slack app the chat:write scope and reinstall it',
+  missing_scope:
+    'give the Slack app the scope that it lacks (chat:write, or usergroups:read for groups), and reinstall it',
   not_in_channel: 'invite the Slack app to the channel',
   channel_not_found: "check the channel's name or ID, and invite the Slack app if it is private",
   is_archived: OTHER_CHANNEL,
@@ -70,21 +72,10 @@ export function errorInAnswer({ status, retryAfter, body }: SlackAnswer): SlackE
   return new SlackError(problem, refused ? 'message' : 'destination', code, waitIn(retryAfter));
 }
 
-export function errorInRequest(error: unknown): SlackError {
-  let code: unknown;
-  for (let at = error; at instanceof Error && code === undefined; at = at.cause)
-    code = 'code' in at ? at.code : undefined;
-  const reason = typeof code === 'string' && /^[A-Z_]{1,50}$/.test(code) ? ` (${code})` : '';
-  return new SlackError(`Slack could not be reached${reason}`, 'destination');
-}
+export const errorInRequest = (error: unknown): SlackError =>
+  new SlackError(unreachable('Slack', error), 'destination');
 
 /** A proxy's error page may quote the URL, so only what has the form of Slack's codes is kept. */
 function codeIn(body: string): string | undefined {
   return (/^\s*([a-z_]{1,64})\s*$/.exec(body) ?? /"error"\s*:\s*"([a-z_]{1,64})"/.exec(body))?.[1];
-}
-
-function waitIn(header: string | null): number | undefined {
-  if (header === null || header.trim() === '') return undefined;
-  const wait = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * SECOND;
-  return wait >= 0 ? wait : undefined;
 }

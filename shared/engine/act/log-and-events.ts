@@ -45,7 +45,7 @@ export function logAndMeasure({ log, meter, cluster }: EngineOptions, state: Wor
     };
     log[WARNINGS.includes(type) ? 'warn' : 'info'](message, { ...fields, policy: incident?.policy, code });
   }
-  for (const measurement of state.measurements.splice(0)) meter({ ...measurement, cluster: cluster.name });
+  for (const measurement of state.measurements.splice(0)) meter({ ...measurement, cluster: cluster.name, namespace });
   return happenings.flatMap(eventFor);
 }
 

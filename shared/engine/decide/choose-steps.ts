@@ -14,6 +14,7 @@ import { randomId } from '../ids.ts';
 import { startAttempt, useUpStep } from '../incident/attempt-transitions.ts';
 import type { Case } from '../incident/open-and-resolve.ts';
 import type { Round } from '../read/round.ts';
+import { approvalHold, approvalKey } from './approval.ts';
 import type { ClusterState } from './cluster-state.ts';
 import type { Decision } from './decision.ts';
 import { onlyNotifies, stepsInPlay } from './ladder.ts';
@@ -56,13 +57,25 @@ function decideOne(patient: DuePatient, incident: Incident, round: Round, around
   }
   if ('code' in plan) return { ...about, outcome: 'held', hold: plan, step };
   if (effectiveMode(round.policies, policy, round.cluster.maxMode) !== 'enforce') {
-    return { ...about, outcome: 'would-act', step, description: plan.description };
+    return {
+      ...about,
+      outcome: 'would-act',
+      step,
+      description: plan.description + (step.approval ? ', once approved' : ''),
+    };
+  }
+  const key = step.approval && approvalKey(step, patient, plan);
+  const hold = key && approvalHold(key, incident, plan, round);
+  if (hold) {
+    const asks = { key, description: plan.description, isOnePod: actions[step.action].kind === 'remove' };
+    return { ...about, outcome: 'held', hold, step, ...(hold.code === 'awaiting-approval' && { asks }) };
   }
   const attempt: Attempt = {
     id: randomId(),
     policy: policy.name,
     action: step.action,
     partOf: step.partOf,
+    approval: step.approval && incident.approval?.id,
     cause: patient.diagnosis.cause,
     state: 'acting',
     startedAt: iso(round.now),

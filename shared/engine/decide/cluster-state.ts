@@ -1,6 +1,7 @@
 // What a decision depends on beyond its own workload: pauses, the budget, a storm and past revisions.
 import type { Gates } from '../../guards/guard.ts';
 import { type Budget, UNSPENT } from '../../model/budget.ts';
+import { kindAndName } from '../../model/kubernetes/meta.ts';
 import { pauseCovering, PAUSES_ID } from '../../model/pause.ts';
 import { mayRollBack } from '../../model/policy.ts';
 import type { Operation } from '../../model/ports/table.ts';
@@ -21,10 +22,11 @@ export interface Allowance extends Pick<Gates, 'pause' | 'budget'> {
 
 export async function readPause(
   { table, clock }: ReadOptions,
-  { cluster, view }: Round,
+  { cluster, view, everyMember }: Round,
 ): Promise<Pick<Allowance, 'pause' | 'stillUnpaused'>> {
   const stored = await pauses.get(table, PAUSES_ID);
-  const where = { cluster: cluster.name, namespace: view.scope.namespace };
+  const parts = everyMember.flatMap(({ ref, owners }) => [ref, ...owners.map((owner) => owner.ref)]).map(kindAndName);
+  const where = { cluster: cluster.name, namespace: view.scope.namespace, workload: kindAndName(view.scope), parts };
   return {
     pause: pauseCovering(stored?.data.pauses ?? [], where, clock()),
     stillUnpaused: pauses.unchanged(PAUSES_ID, stored),

@@ -50,7 +50,7 @@ function guardAgainstForce(patient: DuePatient, step: Step): HoldCode | undefine
 export function stepFor(step: Step, patient: DuePatient, { view }: Round): Step {
   const { forEachPod } = actions[step.action];
   return forEachPod && !isNodeScope(view.scope) && isNodesVictim(patient)
-    ? { ...step, action: forEachPod, partOf: step.action }
+    ? { ...step, action: forEachPod, partOf: step.action, approval: undefined }
     : step;
 }
 

@@ -1,29 +1,32 @@
 // Decides what people and programs are told of an incident, by comparing how it stands with what they last heard.
 import { touchesCluster } from '../../model/action-traits.ts';
-import { ANNOTATIONS } from '../../model/annotations.ts';
+import { awaitedApproval } from '../../model/approval.ts';
 import { suggestsOutage } from '../../model/diagnosis.ts';
+import { IMPACTS } from '../../model/impact.ts';
 import { type Attempt, fixesNotInSource, type Incident, incidentSummarySchema } from '../../model/incident.ts';
 import { kindAndName } from '../../model/kubernetes/meta.ts';
 import type { IncidentNotice } from '../../model/notice.ts';
 import { DAY, HOUR, instantOf, iso } from '../../model/time.ts';
 import { noticeId } from '../ids.ts';
 import type { Round } from '../read/round.ts';
+import { destinationsOf, leadsOf } from './addressing.ts';
 import { REOPENINGS_TOLD } from './incident-transitions.ts';
 import { mayReopen } from './open-and-resolve.ts';
 import { PASSING_HOLDS } from './record-decisions.ts';
 import { isReplaced } from './resolution.ts';
-import { countActionTold, isMarked, mark, markPeopleTold, markStatusTold } from './told-transitions.ts';
+import {
+  countActionTold,
+  forgetAudience,
+  isMarked,
+  mark,
+  markImpact,
+  markPeopleTold,
+  markStatusTold,
+  newImpactOf,
+} from './told-transitions.ts';
 
 /** After so many, a CronJob that is failed every minute is mentioned once an hour. */
 const ACTIONS_ALWAYS_TOLD = 4;
-const MOST_DESTINATIONS = 10;
-
-function destinationsOf({ policies, view }: Round, incident: Incident): string[] {
-  const chosen = policies.policies.find(({ name }) => name === incident.policy)?.notify ?? [];
-  if (chosen.length > 0) return [...chosen];
-  const names = view.namespace?.metadata.annotations?.[ANNOTATIONS.notify]?.split(',') ?? [];
-  return names.flatMap((name) => name.trim().slice(0, 63) || []).slice(0, MOST_DESTINATIONS);
-}
 
 const isAcknowledged = ({ now, skew }: Round, { ackedUntil }: Incident): boolean =>
   (instantOf(ackedUntil) ?? 0) > now - skew;
@@ -35,8 +38,11 @@ function tell(
   extra: Partial<IncidentNotice> = {},
 ): void {
   const ourTime = round.now - round.skew;
-  const quiet = extra.quiet === true || (isAcknowledged(round, incident) && type !== 'resolved');
+  const quiet =
+    extra.quiet === true || (isAcknowledged(round, incident) && type !== 'resolved' && type !== 'approval-needed');
   const fixes = fixesNotInSource(incident);
+  const newImpact = newImpactOf(incident);
+  if (newImpact !== undefined) markImpact(incident, newImpact);
   if (!quiet) markPeopleTold(incident, round.now);
   round.state.notices.push({
     version: 1,
@@ -48,7 +54,10 @@ function tell(
     actions: [],
     storm: false,
     ...(fixes.length > 0 && { fixesNotInSource: fixes }),
-    destinations: destinationsOf(round, incident),
+    ...(newImpact !== undefined && { newImpact }),
+    impacts: [...(incident.told.impacts ?? [])],
+    destinations: destinationsOf(incident, round),
+    ...leadsOf(incident, round),
     ...extra,
     quiet,
   });
@@ -64,11 +73,14 @@ interface News {
 function newsOf(incident: Incident): News[] {
   const { held, wouldDo, symptom, policy, wentDownAt } = incident;
   const news: News[] = [];
+  const awaited = awaitedApproval(incident);
+  if (awaited) news.push({ key: `asked:${awaited.id}`, type: 'approval-needed' });
   if (wentDownAt !== undefined) news.push({ key: `down:${wentDownAt}`, type: 'reminder' });
   // A description opens with its verb, which tells the steps of a ladder apart and stays the same from pod to pod.
   const [verb] = wouldDo?.split(' ') ?? [];
   if (verb !== undefined) news.push({ key: `told-would:${policy}:${verb}`, type: 'would-act' });
-  if (held && !PASSING_HOLDS.includes(held.code)) news.push({ key: `held:${held.code}`, type: 'held' });
+  if (held && !PASSING_HOLDS.includes(held.code) && held.code !== 'awaiting-approval')
+    news.push({ key: `held:${held.code}`, type: 'held' });
   news.push({ key: `symptom:${symptom}`, type: 'reminder' });
   return news.filter(({ key }) => !isMarked(incident, key));
 }
@@ -104,9 +116,17 @@ function announceGaveUp(round: Round, incident: Incident, storm: boolean): void 
   if (isFlapping) mark(incident, 'flapping');
 }
 
+function hasWorsened(incident: Incident): boolean {
+  const { impact, told } = incident;
+  const isWorseThan = (other: string): boolean =>
+    impact !== null && IMPACTS.indexOf(impact) < IMPACTS.findIndex((known) => known === other);
+  return newImpactOf(incident) !== undefined && (told.impacts?.every(isWorseThan) ?? impact === 'down');
+}
+
 function announceUnresolved(round: Round, incident: Incident, storm: boolean): void {
   const was = incident.told.status;
   const news = newsOf(incident);
+  if (was === 'resolved') forgetAudience(incident);
   markStatusTold(incident);
   // Whichever notice goes out says all of it.
   for (const { key } of news) mark(incident, key);
@@ -116,6 +136,8 @@ function announceUnresolved(round: Round, incident: Incident, storm: boolean): v
   else if (was === 'resolved') tell(round, incident, 'reopened', { storm });
   else if (news[0]) tell(round, incident, news[0].type, { storm });
   else if (isReminderDue(round, incident)) tell(round, incident, 'reminder', { storm });
+  // Only a destination that waits for this impact makes a sound.
+  else if (hasWorsened(incident)) tell(round, incident, 'reminder', { storm, quiet: true });
 }
 
 export function announce(round: Round, incident: Incident, stormSize: number | undefined): void {

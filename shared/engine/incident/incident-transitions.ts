@@ -122,9 +122,13 @@ export function updateHealth(ledger: Ledger, incident: Incident, health: Health,
 /** The reason for an opt-out stays, since it is also the reason for the silence. */
 const optOutOf = ({ held }: Incident): Incident['held'] => (held?.code === 'opted-out' ? held : undefined);
 
+/** A no stands for the whole incident. A request or a yes ends with the pods that it was about. */
+const rejectionOf = ({ approval }: Incident): Incident['approval'] =>
+  approval?.answer?.decision === 'rejected' ? approval : undefined;
+
 /** It stays open until the workload is well, but has no pod left to treat. */
 export function awaitNewRevision(ledger: Ledger, incident: Incident): void {
-  change(incident, { held: optOutOf(incident), wouldDo: undefined });
+  change(incident, { held: optOutOf(incident), wouldDo: undefined, approval: rejectionOf(incident) });
   noteOnce(ledger, incident, { key: 'replaced', type: 'replaced' }, 'A new revision has taken the place of its pods');
 }
 
@@ -137,6 +141,7 @@ export function resolve(ledger: Ledger, incident: Incident, resolution: NonNulla
     resolvedAt: iso(now),
     backOff: undefined,
     held: optOutOf(incident),
+    approval: rejectionOf(incident),
   });
   dropVerdicts(incident.attempts, now);
   record(ledger, incident, 'resolved', `Resolved: ${resolution}`);
@@ -211,15 +216,31 @@ export function noteOnce(
 }
 
 /** By a person. It quiets the notices, and holds no action. A duration of 0 ends an earlier acknowledgement. */
-export function acknowledge(incident: IncidentRecord, duration: number, { by, now }: Actor): void {
-  change(incident, { ackedUntil: duration > 0 ? iso(now + duration) : undefined });
+export function acknowledge(incident: IncidentRecord, duration: number, { by, now }: Actor, note?: string): void {
+  change(incident, { ackedUntil: duration > 0 ? iso(now + duration) : undefined, ackNote: note });
   const message = duration > 0 ? `${by} quieted it for ${formatDuration(duration)}` : `${by} ended the quiet`;
-  addToTimeline(incident, { at: iso(now), type: 'acked', message });
+  addToTimeline(incident, {
+    at: iso(now),
+    type: 'acked',
+    message: note === undefined ? message : `${message}: ${note}`,
+  });
 }
 
 /** By a person. To `open`, also from `gave-up`: its ladder starts again from the first step. */
 export function retry(incident: IncidentRecord, { by, now }: Actor): void {
   const told = { ...incident.told, once: [] };
-  change(incident, { status: 'open', failures: [], told, retriedAt: iso(now), backOff: undefined });
+  change(incident, {
+    status: 'open',
+    failures: [],
+    told,
+    retriedAt: iso(now),
+    backOff: undefined,
+    approval: undefined,
+  });
   addToTimeline(incident, { at: iso(now), type: 'retried', message: `${by} gave it its attempts back` });
+}
+
+/** By a person. The pause itself is a record of its own. */
+export function notePause(incident: IncidentRecord, duration: number, { by, now }: Actor): void {
+  addToTimeline(incident, { at: iso(now), type: 'paused', message: `${by} paused it for ${formatDuration(duration)}` });
 }

@@ -1,8 +1,10 @@
 // Writes a round's decisions into its incidents: why nothing was done, what would be, and when to give up.
+import { awaitedApproval } from '../../model/approval.ts';
 import type { Hold } from '../../model/hold.ts';
 import { type Incident, isPending } from '../../model/incident.ts';
 import { iso } from '../../model/time.ts';
 import { isDue, isLive, isMemberOf, isTroubled } from '../../model/view.ts';
+import { keepAsking } from '../decide/approval.ts';
 import type { Decision } from '../decide/decision.ts';
 import { onlyNotifies, stepsInPlay } from '../decide/ladder.ts';
 import type { Round } from '../read/round.ts';
@@ -48,7 +50,7 @@ function recordFor(round: Round, incident: Incident, decisions: readonly Decisio
     goAheadInDryRun(round, incident, { policy: patient.policy.name, action: step.action, description });
   } else if (outcomes.has('used-up') && !incident.attempts.some(isPending)) {
     giveUp(round, incident);
-  } else if (reason && !(FLICKERING_HOLDS.includes(reason.code) && incident.wouldDo !== undefined)) {
+  } else if (reason && !(FLICKERING_HOLDS.includes(reason.code) && (incident.wouldDo ?? awaitedApproval(incident)))) {
     hold(round, incident, reason);
   } else if (!reason) {
     clearHold(incident);
@@ -65,6 +67,7 @@ export function recordDecisions(round: Round, decisions: readonly Decision[]): v
   for (const incident of round.state.incidents) {
     const own = decisions.filter((decision) => decision.incident === incident);
     if (own.length > 0) noteRefusedRead(round, incident);
+    keepAsking(round, incident, own);
     if (own.length > 0) recordFor(round, incident, own);
     else if (isUsedUpWhileUnwell(round, incident)) giveUp(round, incident);
   }

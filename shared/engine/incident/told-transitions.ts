@@ -25,3 +25,20 @@ export function markPeopleTold(incident: Incident, now: number): void {
 export function countActionTold(incident: Incident): void {
   changeTold(incident, { actions: incident.told.actions + 1 });
 }
+
+export function markDestinations(incident: Incident, destinations: readonly string[]): void {
+  changeTold(incident, { destinations });
+}
+
+/** The impact that it has now, if no notice has had it since the incident began or came back. */
+export const newImpactOf = ({ impact, told, status }: Incident): string | undefined =>
+  status === 'resolved' || impact === null || told.impacts?.includes(impact) ? undefined : impact;
+
+export function markImpact(incident: Incident, impact: string): void {
+  changeTold(incident, { impacts: [...(incident.told.impacts ?? []), impact] });
+}
+
+/** A relapse is judged by its own impact, and goes to those who are picked then. */
+export function forgetAudience(incident: Incident): void {
+  changeTold(incident, { impacts: [], destinations: [] });
+}

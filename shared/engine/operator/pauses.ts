@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { kindAndName } from '../../model/kubernetes/meta.ts';
 import { type Pause, pauseCovering, PAUSES_ID } from '../../model/pause.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { pauses, workloads } from '../../model/records.ts';
@@ -9,14 +10,15 @@ import { changeIncident } from './controls.ts';
 import { allIncidents, readAll } from './history.ts';
 
 /** An absent field stands for all. */
-export type PauseScope = Pick<Pause, 'cluster' | 'namespace'>;
+export type PauseScope = Pick<Pause, 'cluster' | 'namespace' | 'workload'>;
+
+const FIELDS = ['cluster', 'namespace', 'workload'] as const;
 
 const contains = (outer: PauseScope, inner: PauseScope): boolean =>
-  (outer.cluster ?? inner.cluster) === inner.cluster && (outer.namespace ?? inner.namespace) === inner.namespace;
+  FIELDS.every((field) => (outer[field] ?? inner[field]) === inner[field]);
 
 export const overlaps = (a: PauseScope, b: PauseScope): boolean =>
-  (a.cluster ?? b.cluster) === (b.cluster ?? a.cluster) &&
-  (a.namespace ?? b.namespace) === (b.namespace ?? a.namespace);
+  FIELDS.every((field) => (a[field] ?? b[field]) === (b[field] ?? a[field]));
 
 const unexpired = (all: readonly Pause[] | undefined, now: number): Pause[] =>
   (all ?? []).filter(({ until }) => until === undefined || Date.parse(until) > now);
@@ -80,7 +82,9 @@ export async function awaitClaimedActions(
   const deadline = clock() + patience;
 
   let busy = (await readAll(table, workloads)).records
-    .filter(({ cluster, scope }) => scopes.some((paused) => contains(paused, { cluster, namespace: scope.namespace })))
+    .filter(({ cluster, scope }) =>
+      scopes.some((paused) => contains(paused, { cluster, namespace: scope.namespace, workload: kindAndName(scope) })),
+    )
     .filter(leased);
   while (busy.length > 0 && clock() < deadline) {
     await sleep(POLL_INTERVAL);

@@ -1,7 +1,9 @@
 // What the policies have achieved, worked out from the recorded incidents.
 import { ACTIONS, touchesCluster } from '../../model/action-traits.ts';
 import type { AttemptRecord, IncidentRecord } from '../../model/incident.ts';
-import { SECOND } from '../../model/time.ts';
+import { countsAsRecovery } from '../../model/metrics.ts';
+import { secondsStuck, type Spread, spreadOf } from './durations.ts';
+import { wasGivenUp } from './outcomes.ts';
 
 export interface ActionFigures {
   readonly taken: number;
@@ -21,7 +23,7 @@ export interface Figures {
   };
   readonly actions: ActionFigures & { readonly byAction: Readonly<Record<string, ActionFigures>> };
   /** From the start of the trouble, for incidents whose pods ran again. One that was stopped or deleted did not. */
-  readonly secondsToRecover: { readonly count: number; readonly median: number; readonly longest: number } | null;
+  readonly secondsToRecover: Spread | null;
   /** The requests of pods that were stopped for good, unless that was undone. */
   readonly freed: { readonly cpuMillis: number; readonly memoryBytes: number };
 }
@@ -39,24 +41,6 @@ function actionFigures(attempts: readonly AttemptRecord[]): ActionFigures {
   return { taken: attempts.length, helped, failed, helpRate: helped + failed > 0 ? helped / (helped + failed) : null };
 }
 
-function recoveryFigures(incidents: readonly IncidentRecord[]): Figures['secondsToRecover'] {
-  const seconds = incidents
-    .flatMap(({ resolution, resolvedAt, openedAt, troubleSince = openedAt }) =>
-      resolvedAt !== undefined && (resolution === 'recovered' || resolution === 'superseded')
-        ? [Math.max(0, Date.parse(resolvedAt) - Date.parse(troubleSince)) / SECOND]
-        : [],
-    )
-    .sort((a, b) => a - b);
-  const longest = seconds.at(-1);
-  if (longest === undefined) return null;
-  const middle = seconds.slice(Math.floor((seconds.length - 1) / 2), Math.floor(seconds.length / 2) + 1);
-  return { count: seconds.length, median: Math.round(sum(middle) / middle.length), longest: Math.round(longest) };
-}
-
-/** Records from before `gaveUpAt` say it only in their timeline. */
-const wasGivenUp = ({ status, gaveUpAt, timeline }: IncidentRecord): boolean =>
-  status === 'gave-up' || gaveUpAt !== undefined || timeline.some(({ type }) => type === 'gave-up');
-
 function figures(incidents: readonly IncidentRecord[], attempts: readonly AttemptRecord[]): Figures {
   const count = (wanted: IncidentRecord['status']): number =>
     incidents.filter(({ status }) => status === wanted).length;
@@ -72,7 +56,9 @@ function figures(incidents: readonly IncidentRecord[], attempts: readonly Attemp
       ...actionFigures(attempts),
       byAction: Object.fromEntries(byAction.filter(([, { taken }]) => taken > 0)),
     },
-    secondsToRecover: recoveryFigures(incidents),
+    secondsToRecover: spreadOf(
+      incidents.filter(({ resolution = '' }) => countsAsRecovery(resolution)).map((incident) => secondsStuck(incident)),
+    ),
     freed: {
       cpuMillis: sum(freed.map(({ cpuMillis }) => cpuMillis)),
       memoryBytes: sum(freed.map(({ memoryBytes }) => memoryBytes)),
@@ -84,7 +70,7 @@ function figures(incidents: readonly IncidentRecord[], attempts: readonly Attemp
 export function statisticsOf(incidents: readonly IncidentRecord[], since = -Infinity): Statistics {
   const attempts = incidents
     .flatMap((incident) => incident.attempts)
-    .filter((attempt) => touchesCluster(attempt) && Date.parse(attempt.startedAt) >= since);
+    .filter((attempt) => touchesCluster(attempt) && !attempt.sequelTo && Date.parse(attempt.startedAt) >= since);
 
   const groups = new Map<
     string,

@@ -55,7 +55,8 @@ export async function explain(options: ReadOptions, object: KubeObject): Promise
   ];
   const fitting = round.policies.policies.filter(
     ({ match, mode }) =>
-      mode !== 'off' && members.some((member) => fitsMatch(match, matchTargetOf(member, cluster.name))),
+      mode !== 'off' &&
+      members.some((member) => fitsMatch(match, matchTargetOf(member, cluster.name, round.view.namespace))),
   );
   return {
     scope,

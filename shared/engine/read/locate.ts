@@ -21,7 +21,10 @@ export function leadFrom(object: KubeObject, owners: readonly Owner[]): Lead {
 export async function scopesOf(options: ReadOptions, object: KubeObject, reader: OwnerReader): Promise<Lead[]> {
   const [owners, { policies }] = await Promise.all([reader.chainOf(object), options.policies()]);
   const target = matchTargetOf({ ref: refOf(object), object, owners }, options.cluster.name);
-  const groups = policies.flatMap((policy) => (fitsMatch(policy.match, target) ? (groupOf(policy, object) ?? []) : []));
+  // The pass reads the namespace, and has the last word.
+  const groups = policies.flatMap((policy) =>
+    fitsMatch({ ...policy.match, namespaceLabels: undefined }, target) ? (groupOf(policy, object) ?? []) : [],
+  );
   return [leadFrom(object, owners), ...groups];
 }
 

@@ -16,17 +16,22 @@ type Subject = Pick<Member, 'ref' | 'object' | 'owners'>;
 
 const chainOf = ({ ref, owners }: Subject): ObjectRef[] => [ref, ...owners.map((owner) => owner.ref)];
 
-export function matchTargetOf(subject: Subject, cluster: string): MatchTarget {
+export function matchTargetOf(subject: Subject, cluster: string, namespace?: KubeObject): MatchTarget {
   const chain = chainOf(subject);
   const { object } = subject;
   // A policy's labels are those of pods, so a controller stands for the pods that it would make.
-  const ofPods = isController(object) ? templateOf(object)?.metadata?.labels : undefined;
+  const ofPods = isController(object) ? templateOf(object)?.metadata : undefined;
   return {
     cluster,
     namespace: subject.ref.namespace,
     kinds: chain.map(({ kind }) => kind),
     name: (chain.at(-1) ?? subject.ref).name,
-    labels: { ...object.metadata.labels, ...ofPods },
+    labels: { ...object.metadata.labels, ...ofPods?.labels },
+    ownerLabels: subject.owners.map((owner) => owner.object?.metadata.labels),
+    annotations: [ofPods, ...annotatedChainOf(subject).map(({ metadata }) => metadata)].map(
+      (metadata) => metadata?.annotations,
+    ),
+    namespaceLabels: namespace?.metadata.labels,
   };
 }
 
@@ -45,7 +50,7 @@ export function matchPolicy(
   const overrides = readOverrides([...annotatedChainOf(subject), ...(namespace ? [namespace] : [])]);
   const common = { ignoredBy: overrides.ignoredBy, invalidAnnotation: overrides.invalid };
 
-  const found = findPolicy(policies, matchTargetOf(subject, cluster.name), diagnoses);
+  const found = findPolicy(policies, matchTargetOf(subject, cluster.name, namespace), diagnoses);
   const isOff = found && effectiveMode(policies, found.policy, cluster.maxMode) === 'off';
   const ranked =
     found && !isOff

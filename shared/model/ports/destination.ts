@@ -1,3 +1,4 @@
+import { UserError } from '../errors.ts';
 import type { IncidentNotice, Notice } from '../notice.ts';
 
 /** A message that can be replied to and edited. */
@@ -12,6 +13,8 @@ export type Message =
       readonly notice: Notice;
       /** Newer news of the same incident has gone out before it. */
       readonly late: boolean;
+      /** The last that the destination heard of the incident was that it is not resolved. */
+      readonly isRaised?: boolean;
       /** The incident's first message. */
       readonly replyTo?: Posted;
     }
@@ -22,8 +25,13 @@ export type Message =
 
 export interface Destination {
   readonly name: string;
-  /** Programs get notices one by one. People get none that is quiet, and digests in place of a flood. */
-  readonly audience: 'people' | 'programs';
+  /**
+   * Programs get notices one by one. People get none that is quiet, and digests in place of a flood. A pager
+   * gets them one by one, none that is quiet, and is told what it has heard.
+   */
+  readonly audience: 'people' | 'programs' | 'pager';
+  /** It hears of an incident only once that has had one of these impacts. */
+  readonly impact?: readonly string[];
   /** `picked`: the notices that name it. `default`: also those that name none. `all`: each, whatever it names. */
   readonly takes: 'picked' | 'default' | 'all';
   /** The channel as configured, if messages there can be replied to and edited. */
@@ -46,5 +54,14 @@ export class DeliveryError extends Error {
     readonly retryAfter?: number,
   ) {
     super(message);
+  }
+}
+
+/** A secret that cannot be read or used stops every message, as an outage does. */
+export async function secretOrOutage<T>(read: () => T | Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    throw new DeliveryError(error instanceof UserError ? error.message : 'the secret could not be read', 'destination');
   }
 }

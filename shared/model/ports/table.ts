@@ -9,6 +9,7 @@ export type CollectionName =
   | 'outage'
   | 'healthy'
   | 'blocker'
+  | 'click'
   | 'notice'
   | 'delivery'
   | 'destination'

@@ -7,7 +7,7 @@ export interface Logger {
   error(message: string, fields?: LogFields): void;
 }
 
-export type Measurement = { readonly cluster: string } & (
+export type Measurement = { readonly cluster: string; readonly namespace?: string } & (
   | { readonly metric: 'incident-opened'; readonly cause: string; readonly impact?: string | null }
   | {
       readonly metric: 'action';

@@ -1,7 +1,7 @@
 // The policy file as people type it. schemas/policies.schema.json is made from this.
 import * as z from 'zod';
 import { actionsThat } from '../../model/action-traits.ts';
-import { DESTINATION_NAME } from '../../model/destination.ts';
+import { DESTINATION_NAME, OWNERS_CHOICE } from '../../model/destination.ts';
 import { durationProblem, durationSchema } from '../../model/duration.ts';
 import { crossChecked, oneOrMany, typedText, wholeNumber } from '../../model/input/fields.ts';
 import { MODES } from '../../model/policy.ts';
@@ -36,7 +36,11 @@ const nameSchema = typedText(
 
 const DESTINATION_FIX =
   'write the lower-case name of a configured destination; a policy cannot supply a URL or a channel';
-const destination = typedText(z.string({ error: DESTINATION_FIX }).regex(DESTINATION_NAME, DESTINATION_FIX));
+const destination = typedText(
+  z
+    .string({ error: DESTINATION_FIX })
+    .refine((name) => name === OWNERS_CHOICE || DESTINATION_NAME.test(name), DESTINATION_FIX),
+);
 
 const remind = z
   .union([z.literal('never'), durationSchema], { error: ({ input }) => `${durationProblem(input)}, or "never"` })
@@ -59,7 +63,7 @@ const policySchema = crossChecked(
     groupBy: oneOrMany(labelKey).optional().describe('Pods that agree on these labels share one incident.'),
     notify: oneOrMany(destination, 'name a destination, or remove the key to use the default ones')
       .optional()
-      .describe('Names of configured destinations.'),
+      .describe('Names of configured destinations, or $owner for those that the workload picks.'),
     logs: z
       .enum(['none', 'evidence-only', 'notices'])
       .optional()

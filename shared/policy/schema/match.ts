@@ -52,12 +52,16 @@ const kindPattern = z
     error: ({ input }) => `did you mean "${misspeltKind(String(input)) ?? ''}"?`,
   });
 
-const labels = z
-  .record(labelKey, oneOrMany(pattern('label value', /^[\w.*-]*$/), 'give a value, or "*" for any value'), {
-    error: ({ code }) => (code === 'invalid_type' ? 'write labels and values, as in {tier: web}' : undefined),
-  })
-  .refine((map) => Object.keys(map).length > 0, { error: EMPTY_FILTER })
-  .meta({ minProperties: 1 });
+const patternMap = (value: z.ZodType<string>): z.ZodType<Record<string, string[]>> =>
+  z
+    .record(labelKey, oneOrMany(value, 'give a value, or "*" for any value'), {
+      error: ({ code }) => (code === 'invalid_type' ? 'write labels and values, as in {tier: web}' : undefined),
+    })
+    .refine((map) => Object.keys(map).length > 0, { error: EMPTY_FILTER })
+    .meta({ minProperties: 1 });
+
+const labels = patternMap(pattern('label value', /^[\w.*-]*$/));
+const namePattern = pattern('workload name', /^(?!.*-\.)[a-z0-9*][a-z0-9.*-]*$/);
 
 export const matchSchema = crossChecked(
   z.strictObject({
@@ -67,12 +71,17 @@ export const matchSchema = crossChecked(
     namespaces: oneOrMany(namespacePattern, EMPTY_FILTER).optional().describe('Namespaces or patterns.'),
     exceptNamespaces: oneOrMany(namespacePattern).optional().describe('Namespaces or patterns to leave out.'),
     kinds: oneOrMany(kindPattern, EMPTY_FILTER).optional().describe('The kind of the pod, or of any of its owners.'),
-    names: oneOrMany(pattern('workload name', /^(?!.*-\.)[a-z0-9*][a-z0-9.*-]*$/), EMPTY_FILTER)
-      .optional()
-      .describe('Names or patterns, tested against the top owner.'),
+    names: oneOrMany(namePattern, EMPTY_FILTER).optional().describe('Names or patterns, tested against the top owner.'),
     labels: labels.optional().describe("The pod's labels. Each takes a value, a pattern or a list of them."),
+    exceptNames: oneOrMany(namePattern).optional().describe('Names or patterns of top owners to leave out.'),
+    exceptLabels: labels.optional().describe('Leaves out a pod that has any of these labels, or whose owner has.'),
+    namespaceLabels: labels.optional().describe("The namespace's labels."),
+    annotations: patternMap(typedText(z.string({ error: 'write a value, or "*" for any value' }).max(1000)))
+      .optional()
+      .describe('Annotations, each on the pod or on one of its owners.'),
   }),
-  ({ namespaces = ['*'], exceptNamespaces = [] }, report) => {
+  ({ namespaces = ['*'], exceptNamespaces = [], names = ['*'], exceptNames = [] }, report) => {
+    if (coversPatterns(exceptNames, names)) report(['exceptNames'], 'which leaves no name to match; narrow it');
     if (!coversPatterns(exceptNamespaces, namespaces)) return;
     report(
       ['exceptNamespaces'],

@@ -1,5 +1,12 @@
 import * as z from 'zod';
-import { type ActionName, ACTIONS, actionsThat, type StepOption, TRAITS } from '../../model/action-traits.ts';
+import {
+  type ActionName,
+  ACTIONS,
+  actionsThat,
+  type StepOption,
+  touchesCluster,
+  TRAITS,
+} from '../../model/action-traits.ts';
 import { durationSchema } from '../../model/duration.ts';
 import { HOLD_CODES } from '../../model/hold.ts';
 import { crossChecked, flagSchema, oneOrMany, wholeNumber } from '../../model/input/fields.ts';
@@ -71,6 +78,10 @@ const stepSchema = crossChecked(
       maxMemory: memorySchema.optional().describe('The largest memory limit that it may set, as in 4Gi.'),
       maxNodes: wholeNumber(1, 1000).optional().describe('For quarantine-node: how many at a time. Default: 1.'),
       lasts: lasts.optional().describe('For quarantine-node: when the taint ends by itself. Default: 2h.'),
+      approval: z
+        .enum(['required'], { error: 'write "required", or remove it' })
+        .optional()
+        .describe('Hold the step until a person approves it.'),
       waitUntil: z
         .enum(['cleared'], { error: 'write "cleared", or remove it' })
         .optional()
@@ -102,6 +113,8 @@ const stepSchema = crossChecked(
       if (step[option] !== undefined && !takes(option))
         report([option], `but that is for ${takersOf(option)}, not ${action}; remove it`);
     }
+    if (step.approval && !touchesCluster({ action }))
+      report(['approval'], `but ${action} does nothing that could be approved; remove it`);
     if (invalid.has('fixes')) return;
     if (takes('fixes') && TRAITS[action].kind === 'change' && fixes.length === 0) {
       report(['fixes'], `name the ones that ${action} may apply, as in fixes: [startup-time]`);
@@ -137,4 +150,5 @@ export const toStep = (step: z.output<typeof stepSchema>): Step => ({
   maxNodes: step.maxNodes ?? 1,
   lasts: step.lasts ?? 2 * HOUR,
   waitUntil: step.waitUntil,
+  approval: step.approval,
 });

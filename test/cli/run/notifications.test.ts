@@ -1,4 +1,5 @@
 import { describe, it, type TestContext, vi } from 'vitest';
+import { readNoticeSetUp } from '../../../cli/run/notice-set-up.ts';
 import { startNotifications } from '../../../cli/run/notifications.ts';
 import type { Notice } from '../../../shared/model/notice.ts';
 import { notices } from '../../../shared/model/records.ts';
@@ -11,9 +12,14 @@ const until = (condition: () => unknown) => vi.waitUntil(condition, { timeout: 3
 async function setUp({ onTestFinished }: TestContext) {
   const [slack, table, log] = [await FakeSlack.start(), new MemoryTable(), recordingLog()];
   onTestFinished(() => slack.stop());
-  function start(env: Record<string, string>) {
+  async function start(env: Record<string, string>) {
     const controller = new AbortController();
-    const { poke, done } = startNotifications({ table, env, log, signal: controller.signal });
+    const { poke, done } = startNotifications({
+      table,
+      setUp: await readNoticeSetUp(undefined, env),
+      log,
+      signal: controller.signal,
+    });
     const stop = () => (controller.abort(), done);
     onTestFinished(stop);
     async function store(...made: Notice[]) {
@@ -35,14 +41,14 @@ describe.concurrent('the notices of podmedic run', () => {
         PODMEDIC_SLACK_WEBHOOK_URL_TEAM: slack.webhook('team'),
       };
       slack.fault = (_, path) => (path.includes('ops') ? fault : undefined);
-      const first = start(env);
+      const first = await start(env);
       await first.store(aNotice('opened', 'web', { destinations: ['slack', 'team'] }), aNotice('resolved', 'web'));
       await until(() => slack.texts('team').length === 1 && slack.requests.length >= 2);
       await first.stop();
       context.expect(slack.texts('ops')).toEqual([]);
 
       slack.fault = () => undefined;
-      start(env);
+      await start(env);
       await until(() => slack.texts('ops').length === 2);
       context.expect(slack.posts.map(({ text }) => text?.split(':')[0])).toEqual(['Stuck', 'Stuck', 'Resolved']);
       context.expect(log.lines.join()).toContain('cannot be delivered');
@@ -52,7 +58,7 @@ describe.concurrent('the notices of podmedic run', () => {
 
   it('go in a thread with a bot token, whose first message shows the state', async (context) => {
     const { slack, start } = await setUp(context);
-    const { store } = start({
+    const { store } = await start({
       PODMEDIC_SLACK_BOT_TOKEN: slack.token,
       PODMEDIC_SLACK_CHANNEL: '#ops',
       PODMEDIC_SLACK_API_URL: slack.apiUrl,
@@ -67,7 +73,7 @@ describe.concurrent('the notices of podmedic run', () => {
 
   it('do not pile up when there is no destination', async (context) => {
     const { table, start } = await setUp(context);
-    await start({}).store(aNotice('opened', 'web'));
+    await (await start({})).store(aNotice('opened', 'web'));
     await until(async () => (await table.list('notice')).length === 0);
     context.expect(await table.list('delivery')).toEqual([]);
   });
@@ -80,7 +86,7 @@ describe.concurrent('the notices of podmedic run', () => {
       .mockImplementation((writes) =>
         writes[0]?.collection === 'delivery' ? Promise.reject(new Error('disk full')) : transact(writes),
       );
-    const { store } = start({ PODMEDIC_SLACK_WEBHOOK_URL: slack.webhook() });
+    const { store } = await start({ PODMEDIC_SLACK_WEBHOOK_URL: slack.webhook() });
     await store(aNotice('opened', 'web'));
     await until(() => log.lines.join().includes('disk full'));
     full.mockRestore();

@@ -9,6 +9,8 @@ import { FakeSlack, FAULTS } from '../../support/fake-slack.ts';
 import { filesIn } from '../../support/live-folder.ts';
 import { HOSTILE_LINES, LEAKS } from '../../support/notices.ts';
 
+import { onCallTests } from './on-call.ts';
+
 const DATABASE = `postgres://app:${LEAKS.password}@db.example:5432/shop`;
 const OUTAGES = Object.values(FAULTS).map((fault, index) => ({ name: `down${index}`, fault }));
 const CHANNELS = ['replicas', 'hostile', 'private', 'flood', 'up', ...OUTAGES.map(({ name }) => name)];
@@ -78,7 +80,11 @@ afterAll(async () => {
   await slack?.stop();
 });
 
+const onCall = onCallTests();
+
 describe.concurrent('side by side', () => {
+  onCall.sideBySide();
+
   it('gives one message for ten crashing replicas, and one more when they recover', async () => {
     const ns = await namespace('replicas');
     await call('PATCH', '/api/v1/namespaces/replicas', {
@@ -195,6 +201,8 @@ it('loses no notice to a minute of 429, 500, `ok: false` or silence, nor to a re
   }
   expect(titles('up')).toEqual([expect.stringMatching(/^Stuck/), expect.stringMatching(/^Resolved/)]);
 });
+
+onCall.afterwards();
 
 it('has sent nothing invalid, nothing twice and nothing astray', () => {
   expect(slack.invalid).toEqual([]);

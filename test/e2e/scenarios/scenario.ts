@@ -21,7 +21,7 @@ export interface Scenario {
   name: string;
   namespace: string;
   /** They are given names, and made to match only the namespace. */
-  policies: { match?: object; when?: object; then: object; limits?: object }[];
+  policies: { match?: object; when?: object; then: object; limits?: object; notify?: string[] }[];
   run(stage: Stage): Promise<void>;
 }
 

@@ -1,5 +1,8 @@
-import { afterEach, beforeEach, expect, it } from 'vitest';
-import { destinationsOf } from '../../../functions/notify/destinations.ts';
+import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { SNSClient } from '@aws-sdk/client-sns';
+import { SSMClient } from '@aws-sdk/client-ssm';
+import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { loadDestinations } from '../../../functions/notify/destinations.ts';
 import { notify } from '../../../functions/notify/notify.ts';
 import { heartbeatId, heartbeats } from '../../../shared/model/cluster-records.ts';
 import type { DestinationConfig } from '../../../shared/model/destination.ts';
@@ -13,32 +16,32 @@ import { aNotice, NOTICE_TIME, recordingLog } from '../../support/notices.ts';
 let slack: FakeSlack;
 beforeEach(async () => void (slack = await FakeSlack.start()));
 afterEach(() => slack.stop());
+afterEach(() => void vi.restoreAllMocks());
 
 const arn = (topic: string, region = 'eu-west-1') => `arn:aws:sns:${region}:123456789012:${topic}`;
 const outcome = (...notice: Parameters<typeof aNotice>) => outcomeEventOf(aNotice(...notice));
 const awsError = (name: string, message = name) => Object.assign(new Error(message), { name });
 const OPS: DestinationConfig = { name: 'ops', type: 'slack', secret: 'slack/ops' };
 
-function setUp(...configs: DestinationConfig[]) {
+async function setUp(...configs: DestinationConfig[]) {
   let now = NOTICE_TIME;
   const clock = () => now;
-  const aws = { secrets: { 'slack/ops': slack.webhook() } as Record<string, string>, snsError: undefined as unknown };
+  const aws = {
+    secrets: { 'slack/ops': slack.webhook() } as Record<string, string>,
+    snsError: undefined as Error | undefined,
+  };
   const published: any[] = [];
   const secret = (id: string, absent: string) => aws.secrets[id] ?? Promise.reject(awsError(absent));
-  const clients: any = {
-    secretsManager: () => ({
-      send: async ({ input }: any) => ({ SecretString: await secret(input.SecretId, 'ResourceNotFoundException') }),
-    }),
-    ssm: {
-      send: async ({ input }: any) => ({
-        Parameter: { Value: input.WithDecryption && (await secret(input.Name, 'ParameterNotFound')) },
-      }),
-    },
-    sns: (region: string) => ({
-      send: async ({ input }: any) =>
-        aws.snsError ? Promise.reject(aws.snsError) : published.push({ region, ...input }),
-    }),
-  };
+  vi.spyOn(SecretsManagerClient.prototype, 'send').mockImplementation(async ({ input }: any) => ({
+    SecretString: await secret(input.SecretId, 'ResourceNotFoundException'),
+  }));
+  vi.spyOn(SSMClient.prototype, 'send').mockImplementation(async ({ input }: any) => ({
+    Parameter: { Value: input.WithDecryption && (await secret(input.Name, 'ParameterNotFound')) },
+  }));
+  vi.spyOn(SNSClient.prototype, 'send').mockImplementation(async function ({ input }: any) {
+    if (aws.snsError) throw aws.snsError;
+    published.push({ region: await this.config.region(), ...input });
+  });
   const settings = {
     name: 'p',
     tableName: 't',
@@ -49,7 +52,7 @@ function setUp(...configs: DestinationConfig[]) {
   const metrics: string[] = [];
   const context = {
     table: new MemoryTable(),
-    destinations: destinationsOf(settings, clients, clock),
+    destinations: await loadDestinations(settings, clock),
     log: recordingLog(),
     record: (...measured: unknown[]) => void metrics.push(measured.join(' ')),
     clock,
@@ -67,7 +70,7 @@ function setUp(...configs: DestinationConfig[]) {
 }
 
 it('gives the topic every outcome, and people what is not quiet, once each and in order', async () => {
-  const { invoke, on } = setUp(OPS);
+  const { invoke, on } = await setUp(OPS);
   const events = [outcome('opened', 'web'), outcome('acted', 'web', { quiet: true }), outcome('resolved', 'web')];
   expect(await invoke(...events.toReversed(), events[0])).toEqual([]);
   expect(await invoke(...events)).toEqual([]);
@@ -87,7 +90,7 @@ it('gives the topic every outcome, and people what is not quiet, once each and i
 });
 
 it('writes each topic its own format, in its own region, and a storm as one digest for people', async () => {
-  const { invoke, on } = setUp(
+  const { invoke, on } = await setUp(
     { name: 'mail', type: 'sns', topicArn: arn('mail'), default: true },
     { name: 'chat', type: 'sns', topicArn: arn('chat', 'us-east-2'), format: 'amazon-q', default: true },
     { name: 'team', type: 'sns', topicArn: arn('team'), format: 'json' },
@@ -108,7 +111,7 @@ it('writes each topic its own format, in its own region, and a storm as one dige
 });
 
 it('fails only the messages that are malformed, even if all are', async () => {
-  const { invoke, on } = setUp();
+  const { invoke, on } = await setUp();
   const broken = { ...outcome('opened', 'cart'), detail: { version: 1, type: 'opened' } };
   expect(await invoke('{', outcome('opened', 'web'), broken, { source: 'other' }, '[]')).toEqual([
     'm0',
@@ -121,19 +124,19 @@ it('fails only the messages that are malformed, even if all are', async () => {
 });
 
 it('fails a notice that it could not store, so that SQS brings it again', async () => {
-  const { invoke, table } = setUp();
+  const { invoke, table } = await setUp();
   table.transact = () => Promise.reject(new Error('throttled'));
   expect(await invoke(outcome('opened', 'web'))).toEqual(['m0']);
 });
 
 it('announces nothing that is replayed from an archive', async () => {
-  const { invoke, on } = setUp();
+  const { invoke, on } = await setUp();
   expect(await invoke({ ...outcome('opened', 'web'), 'replay-name': 'audit' }, { type: 'deliver' })).toEqual([]);
   expect(on('outcomes')).toEqual([]);
 });
 
 it('counts and records a heartbeat under the cluster in its source', async () => {
-  const { invoke, metrics, table, sleep, clock } = setUp();
+  const { invoke, metrics, table, sleep, clock } = await setUp();
   const heartbeat = {
     source: exporterSource('prod'),
     'detail-type': EXPORTER_DETAIL_TYPES.heartbeat,
@@ -147,7 +150,7 @@ it('counts and records a heartbeat under the cluster in its source', async () =>
 });
 
 it('fails no record while Slack is down, measures the backlog, and delivers on the schedule', async () => {
-  const { invoke, on, metrics, sleep } = setUp(OPS);
+  const { invoke, on, metrics, sleep } = await setUp(OPS);
   slack.fault = () => FAULTS['500'];
   expect(await invoke(outcome('opened', 'web'))).toEqual([]);
   expect(on('outcomes')).toHaveLength(1);
@@ -168,7 +171,7 @@ it('fails no record while Slack is down, measures the backlog, and delivers on t
 });
 
 it('keeps the notices until a missing secret is there, and names it', async () => {
-  const { invoke, aws, log } = setUp({ name: 'ops', type: 'slack', parameter: '/slack/bot', channel: '#ops' });
+  const { invoke, aws, log } = await setUp({ name: 'ops', type: 'slack', parameter: '/slack/bot', channel: '#ops' });
   await invoke(outcome('opened', 'web'));
   expect(log.lines).toEqual([expect.stringContaining('the SSM parameter /slack/bot does not exist')]);
   aws.secrets['/slack/bot'] = slack.token;
@@ -181,7 +184,7 @@ it.each([
   [awsError('InvalidParameterException', 'Invalid parameter: TopicArn'), 'cannot be delivered'],
   [awsError('InvalidParameterException', 'Invalid parameter: Subject'), 'set aside'],
 ])('loses nothing to %s from SNS, and does not keep Slack waiting', async (error, logged) => {
-  const { invoke, aws, on, log } = setUp(OPS);
+  const { invoke, aws, on, log } = await setUp(OPS);
   aws.snsError = error;
   await invoke(outcome('opened', 'web'));
   expect([slack.posts.length, log.lines[0]]).toEqual([1, expect.stringContaining(logged)]);

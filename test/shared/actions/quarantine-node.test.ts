@@ -25,7 +25,7 @@ describe('quarantine-node', () => {
     const rig = await withBadNodes();
     const node = rig.cluster.all('Node')[1];
     rig.cluster.edit(node, {
-      metadata: { labels: { 'karpenter.sh/nodepool': 'a' } },
+      metadata: { finalizers: ['karpenter.sh/termination'] },
       spec: { taints: [{ key: 'own', effect: 'PreferNoSchedule' }] },
     });
     const old = rig.cluster.pod('old', 'good', {

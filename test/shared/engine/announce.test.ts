@@ -64,7 +64,8 @@ it('tells of a new kind of trouble in an incident that is already open', async (
   await rig.run('3m');
   rig.cluster.afflict(rig.cluster.podsOf('web').at(-1));
   await rig.run('3m');
-  expect((await rig.notices()).map(({ incident }) => incident.cause)).toEqual(['evicted', 'app-error']);
+  const loud = (await rig.notices()).filter(({ quiet }) => !quiet);
+  expect(loud.map(({ incident }) => incident.cause)).toEqual(['evicted', 'app-error']);
 });
 
 it('announces an incident once its opt-out is removed', async () => {
@@ -87,4 +88,44 @@ it.each([
   });
   await rig.run('2m');
   expect(await rig.notices()).toMatchObject([{ destinations }]);
+});
+
+it.each([
+  [{}, ['payments']],
+  [{ notify: ['pager', '$owner'] }, ['pager', 'payments']],
+])("takes a workload's own choice before its namespace's, to the end (%j)", async (rest, destinations) => {
+  const { rig, web } = notifying(rest);
+  rig.cluster.edit(rig.cluster.all('Namespace')[0], { metadata: { annotations: { 'podmedic/notify': 'team-a' } } });
+  rig.cluster.edit(web, { metadata: { annotations: { 'podmedic/notify': 'payments' } } });
+  await rig.run('2m');
+  rig.cluster.edit(web, { metadata: { annotations: null } });
+  for (const pod of rig.cluster.podsOf('web')) rig.cluster.afflict(pod, 'good');
+  await rig.run('2m');
+  expect(await rig.notices()).toMatchObject([
+    { type: 'opened', destinations },
+    { type: 'resolved', destinations: [...destinations, 'team-a'] },
+  ]);
+});
+
+it('has $owner stand for the default destinations where the workload picks none', async () => {
+  const { rig } = notifying({ notify: ['pager', '$owner'] });
+  await rig.run('2m');
+  expect(await rig.notices()).toMatchObject([{ destinations: ['pager', '$default'] }]);
+});
+
+it.each([
+  [{ exceptNames: 'w*' }, 0],
+  [{ exceptNames: 'cart' }, 1],
+  [{ exceptLabels: { tier: 'data' } }, 0],
+  [{ exceptLabels: { tier: 'front' } }, 1],
+  [{ namespaceLabels: { env: 'prod*' } }, 1],
+  [{ namespaceLabels: { env: 'dev' } }, 0],
+  [{ annotations: { 'example.com/owner': '*' } }, 1],
+  [{ annotations: { constructor: '*' } }, 0],
+])('with the match %j opens %i incidents', async (match, count) => {
+  const { rig, web } = notifying({ match });
+  rig.cluster.edit(rig.cluster.all('Namespace')[0], { metadata: { labels: { env: 'production' } } });
+  rig.cluster.edit(web, { metadata: { labels: { tier: 'data' }, annotations: { 'example.com/owner': 'a b' } } });
+  await rig.run('2m');
+  expect(await rig.incidents()).toHaveLength(count);
 });

@@ -136,6 +136,8 @@ export const MAKERS: Record<string, Maker> = {
     return { Ref: id, Arn: definition.arn };
   },
 
+  'AWS::Lambda::Url': (_stack, id) => ({ Ref: id, FunctionUrl: 'https://buttons.invalid/' }),
+
   'AWS::Lambda::Permission'({ invokePermissions }, id, permission) {
     invokePermissions.push(permission);
     return { Ref: id };

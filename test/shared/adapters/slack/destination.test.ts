@@ -12,7 +12,7 @@ afterEach(() => slack.stop());
 
 function destination(by: 'webhook' | 'bot', timeout?: number) {
   const credential = by === 'bot' ? { token: slack.token, channel: '#ops' } : { webhook: slack.webhook() };
-  const common = { name: 'ops', takes: 'default', apiUrl: slack.apiUrl, timeout } as const;
+  const common = { apiUrl: slack.apiUrl, timeout };
   return new SlackSender({ ...common, credential: () => credential, clock: () => NOTICE_TIME });
 }
 const opened: Message = { kind: 'notice', notice: aNotice('opened', 'web'), late: false };
