@@ -130,7 +130,8 @@ const lostDatabase: CureCase['play'] = async (ns) => {
   const wasKept = (await ns.pods('web')).some(({ metadata }) => metadata.uid === first.metadata.uid);
   await start();
   const back = Date.now();
-  await eventually(async () => assert((await ns.pods('web')).some(isReady)), 400_000);
+  // With no message, `assert` parses this file to make one, and under tsx that stalls the database for minutes.
+  await eventually(async () => assert((await ns.pods('web')).some(isReady), 'not Ready'), 400_000);
   const seconds = Math.round((Date.now() - back) / 1000);
   return async () => ({
     result: `${wasKept ? 'No delete' : 'Deleted'} while it is down; Ready ${seconds} s after`,
@@ -188,7 +189,9 @@ export const CURE_CASES: CureCase[] = [
     counts: true,
     async play(ns) {
       await ns.create(statefulSet('db', pulling()));
-      await eventually(async () => assert(JSON.stringify((await ns.get('Pod', 'db-0')).status).includes('ImagePull')));
+      await eventually(async () =>
+        assert(JSON.stringify((await ns.get('Pod', 'db-0')).status).includes('ImagePull'), 'still pulling'),
+      );
       await ns.rollOut('StatefulSet', 'db', pulling(IMAGE));
       return async () => cured(await staysReady(ns, 'StatefulSet', 'db'));
     },
@@ -202,5 +205,8 @@ export const CURE_CASES: CureCase[] = [
   { brokenBy: 'A database that goes and comes back', play: lostDatabase },
   { brokenBy: 'A program that needs more than `maxMemory`', play: tooGreedy },
   { brokenBy: 'Three programs with a bug on one good node, and a healthy neighbour', play: beyondCure },
-  { brokenBy: 'A container under Argo CD that is killed as it starts', play: underArgoCd(serving(allocate(44, 0), limited('32Mi'))) },
+  {
+    brokenBy: 'A container under Argo CD that is killed as it starts',
+    play: underArgoCd(serving(allocate(44, 0), limited('32Mi'))),
+  },
 ];
