@@ -2,7 +2,8 @@
 # docker build -t podmedic-exporter --target exporter .  the exporter, with its code in the image
 ARG BASE=public.ecr.aws/docker/library/node:24-slim
 
-FROM ${BASE} AS build
+# The bundles are the same for every platform.
+FROM --platform=$BUILDPLATFORM ${BASE} AS build
 WORKDIR /src
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts

@@ -19,7 +19,7 @@ export function checkChoices(flag: string, values: readonly string[] | undefined
 /** For the record, not for access control. */
 export function currentUser(): string {
   try {
-    return process.env.SUDO_USER ?? userInfo().username;
+    return process.env.PODMEDIC_USER ?? process.env.SUDO_USER ?? userInfo().username;
   } catch {
     // A container's user often has no entry in /etc/passwd.
     return process.env.USER ?? 'someone';

@@ -18,6 +18,7 @@ import * as run from './commands/run.ts';
 import * as slackManifest from './commands/slack-manifest.ts';
 import * as undo from './commands/undo.ts';
 import * as why from './commands/why.ts';
+import { addInClusterOption } from './in-cluster/option.ts';
 import { addExamples } from './options.ts';
 
 export function buildProgram(name = 'podmedic'): Command {
@@ -56,6 +57,7 @@ export function buildProgram(name = 'podmedic'): Command {
   slackManifest.register(program);
   doctor.register(program);
   completion.register(program);
+  addInClusterOption(program);
   program.helpCommand('help [command]', 'show the help for a command');
 
   return addExamples(program, [

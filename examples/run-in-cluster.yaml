@@ -266,6 +266,8 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            - name: PODMEDIC_IN_CLUSTER
+              value: podmedic
           envFrom:
             - secretRef:
                 name: podmedic-slack

@@ -13,6 +13,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import type { ClusterLink } from './cluster-link.ts';
+import { BundledFunction } from './lambda.ts';
 import { metricOf, PERIOD } from './metrics.ts';
 import type { Notifier } from './notifier.ts';
 import type { StackPlan } from './plan.ts';
@@ -29,6 +30,21 @@ const SILENT = {
   comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
   treatMissingData: TreatMissingData.BREACHING,
 };
+
+/** A call that is throttled never runs, so it is no error and leaves no log. */
+function failuresOf(functions: Record<string, BundledFunction>): IMetric {
+  const metrics = Object.entries(functions).flatMap(([name, { lambda }]): [string, IMetric][] => [
+    [name, lambda.metricErrors()],
+    [`${name}Throttles`, lambda.metricThrottles()],
+  ]);
+  const expression = metrics.map(([id]) => `FILL(${id}, 0)`).join(' + ');
+  return new MathExpression({
+    expression,
+    usingMetrics: Object.fromEntries(metrics),
+    label: 'Errors and throttles',
+    period: PERIOD,
+  });
+}
 
 export class Alarms {
   private readonly doctor: string;
@@ -48,8 +64,9 @@ export class Alarms {
   }
 
   watchNotifier(notifier: Notifier): void {
-    this.add(notifier, 'ErrorsAlarm', notifier.notify.lambda.metricErrors({ period: PERIOD }), {
-      alarmDescription: "podmedic's notify function keeps failing, so notices are late. Its log says why.",
+    this.add(notifier, 'ErrorsAlarm', failuresOf({ notify: notifier.notify }), {
+      alarmDescription:
+        "podmedic's notify function keeps failing or being throttled, so notices are late. Its log says why; if it does not, raise the account's Lambda concurrency.",
       ...REPEATED,
     });
     this.watchAge(notifier, notifier.queue, 'notices');
@@ -61,14 +78,8 @@ export class Alarms {
 
   watchWorkers(workers: WorkerGroup): void {
     const clusters = workers.clusterNames.join(', ').slice(0, 800);
-    const errors = new MathExpression({
-      expression: 'FILL(remediate, 0) + FILL(sweep, 0)',
-      usingMetrics: { remediate: workers.remediate.lambda.metricErrors(), sweep: workers.sweep.lambda.metricErrors() },
-      label: 'Errors',
-      period: PERIOD,
-    });
-    this.add(workers, 'ErrorsAlarm', errors, {
-      alarmDescription: `podmedic's functions for ${clusters} keep failing. ${this.doctor}`,
+    this.add(workers, 'ErrorsAlarm', failuresOf({ remediate: workers.remediate, sweep: workers.sweep }), {
+      alarmDescription: `podmedic's functions for ${clusters} keep failing or being throttled. ${this.doctor}`,
       ...REPEATED,
     });
     this.watchAge(workers, workers.queue, `work for ${clusters}`);

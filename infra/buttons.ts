@@ -2,6 +2,7 @@ import { type FunctionUrl, FunctionUrlAuthType } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { BUTTONS_ACCESS, BUTTONS_FUNCTION, buttonsEnvironment } from '../shared/deploy/buttons-function.ts';
 import type { ButtonSettings } from '../shared/model/slack-buttons.ts';
+import { mayDecrypt } from './encryption.ts';
 import { statementsFor } from './iam.ts';
 import { BundledFunction } from './lambda.ts';
 import { mayReadSecret } from './secret-access.ts';
@@ -11,7 +12,7 @@ import type { Shared } from './worker-group.ts';
 export class Buttons extends Construct {
   readonly url: FunctionUrl;
 
-  constructor(scope: Construct, { plan, table, logs }: Shared, buttons: ButtonSettings) {
+  constructor(scope: Construct, { plan, table, logs, key }: Shared, buttons: ButtonSettings) {
     super(scope, 'Buttons');
     const { lambda } = new BundledFunction(this, 'Endpoint', {
       kind: 'buttons',
@@ -21,6 +22,7 @@ export class Buttons extends Construct {
       shrinkBy: 'list fewer users in slackButtons, or use a group',
       statements: [
         ...statementsFor(this, BUTTONS_ACCESS, { name: plan.name, table }),
+        ...mayDecrypt(this, key),
         ...[buttons, buttons.botToken ?? {}].flatMap((source) => mayReadSecret(this, source)),
       ],
       logs,

@@ -1,15 +1,24 @@
-import { CustomResource, Duration, FileSystem, Stack } from 'aws-cdk-lib';
+import { Annotations, CustomResource, Duration, FileSystem, Stack } from 'aws-cdk-lib';
 import { CfnSecurityGroupIngress } from 'aws-cdk-lib/aws-ec2';
 import { CfnAccessEntry, type CfnAccessEntryProps } from 'aws-cdk-lib/aws-eks';
+import { Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import { Construct, type IDependable } from 'constructs';
-import { type ClusterCheckAttributes, INSTALLATION, INSTALLATION_VARIABLE } from '../shared/deploy/custom-resources.ts';
+import {
+  type ClusterCheckAttributes,
+  INSTALLATION,
+  INSTALLATION_VARIABLE,
+  KEEP_AWAKE,
+} from '../shared/deploy/custom-resources.ts';
+import { disclosuresOf } from '../shared/deploy/disclosure.ts';
 import { groupName, installationOf } from '../shared/deploy/names.ts';
 import { ExporterRole } from './exporter-role.ts';
 import { allow, clusterArn } from './iam.ts';
 import { assetFolder, BundledFunction, type Logs } from './lambda.ts';
 import type { Network } from './network.ts';
 import type { PlannedCluster } from './plan.ts';
+import { hasRoomFor } from './room.ts';
 import type { Setup } from './setup.ts';
 import type { WorkerGroup } from './worker-group.ts';
 
@@ -29,6 +38,7 @@ export class ClusterLink extends Construct {
   readonly check: CustomResource;
   /** What must exist before a function can work in the cluster. */
   readonly ready: IDependable[];
+  private installer: BundledFunction | undefined;
 
   constructor(
     scope: Construct,
@@ -36,6 +46,7 @@ export class ClusterLink extends Construct {
   ) {
     super(scope, `Cluster-${props.cluster.name}`);
     const { deployment, cluster, workers, network } = props;
+    for (const line of disclosuresOf(deployment, cluster)) Annotations.of(this).addInfo(line);
     this.check = props.setup.check(this, cluster);
     this.ready = [
       new ExporterRole(this, deployment, cluster, this.check),
@@ -54,6 +65,14 @@ export class ClusterLink extends Construct {
       this.ready.push(ingress);
     }
     if (cluster.install === 'deploy') this.ready.push(this.installation());
+  }
+
+  /** Call it last. A stack that is full goes without, rather than fail. */
+  keepInstallerAwake(): void {
+    const { installer } = this;
+    if (!installer || !this.props.network || !hasRoomFor(2, Stack.of(this))) return;
+    const target = new LambdaFunction(installer.lambda, { event: RuleTargetInput.fromObject(KEEP_AWAKE) });
+    new Rule(this, 'KeepAwake', { schedule: Schedule.rate(Duration.days(5)), targets: [target] });
   }
 
   private accessEntry(id: string, role: IRole, rights: Partial<CfnAccessEntryProps>): CfnAccessEntry {
@@ -87,6 +106,8 @@ export class ClusterLink extends Construct {
       logs,
       network,
     });
+    this.installer = installer;
+    if (network) installer.lambda.node.addDependency(this.check);
     const policyArn = `arn:${partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy`;
     const admin = this.accessEntry('Installer', installer.role, {
       accessPolicies: [{ policyArn, accessScope: { type: 'cluster' } }],

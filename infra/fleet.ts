@@ -44,6 +44,9 @@ export function buildFleet(scope: Construct, shared: Shared, setup: Setup, alarm
           alarms.watchCluster(link, cluster.name);
           return link;
         });
+        // A function in a VPC takes 20 minutes to remove, so none is made before its subnets have passed.
+        for (const { lambda } of network ? [workers.remediate, workers.sweep] : [])
+          lambda.node.addDependency(...links.map(({ check }) => check));
         workers.startSweepsAfter(links.flatMap((link) => link.ready));
         alarms.watchWorkers(workers);
         fleet.groups.push(workers);

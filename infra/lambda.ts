@@ -1,9 +1,12 @@
+import { chmodSync, constants, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ArnFormat, Duration, RemovalPolicy, Stack, Token, Tokenization } from 'aws-cdk-lib';
 import { Effect, PolicyDocument, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, type CfnFunction, Code, Function as Lambda, Runtime } from 'aws-cdk-lib/aws-lambda';
-import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { type ILogGroup, LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Construct } from 'constructs';
 import { UserError } from '../shared/model/errors.ts';
 import type { QueueSettings } from './bus.ts';
@@ -16,14 +19,32 @@ export type FunctionKind = 'remediate' | 'sweep' | 'notify' | 'installer' | 'set
 export const assetFolder = (kind: FunctionKind): string =>
   fileURLToPath(new URL(`../dist/functions/${kind}`, import.meta.url));
 
+/** The CDK zips each file with its mode, and Lambda reads it as another user. An install under umask 077 allows no other. */
+function readableAsset(kind: FunctionKind): Code {
+  const folder = assetFolder(kind);
+  for (const file of readdirSync(folder).map((name) => join(folder, name))) {
+    if ((statSync(file).mode & constants.S_IROTH) === 0) chmodSync(file, 0o644);
+  }
+  return Code.fromAsset(folder);
+}
+
 /** One log group for all functions of a kind, so that one query covers every cluster. */
 export class Logs extends Construct {
   private readonly groups = new Map<FunctionKind, ILogGroup>();
 
+  constructor(
+    scope: Construct,
+    private readonly retention: RetentionDays,
+    private readonly encryptionKey: IKey | undefined,
+  ) {
+    super(scope, 'Logs');
+  }
+
   of(kind: FunctionKind): ILogGroup {
-    const group =
-      this.groups.get(kind) ??
-      new LogGroup(this, kind, { retention: RetentionDays.ONE_MONTH, removalPolicy: RemovalPolicy.DESTROY });
+    // These two say why a deploy failed, so its rollback must leave them.
+    const removalPolicy = kind === 'setup' || kind === 'installer' ? RemovalPolicy.RETAIN : RemovalPolicy.DESTROY;
+    const { retention, encryptionKey } = this;
+    const group = this.groups.get(kind) ?? new LogGroup(this, kind, { retention, encryptionKey, removalPolicy });
     this.groups.set(kind, group);
     return group;
   }
@@ -106,7 +127,7 @@ export class BundledFunction extends Construct {
       description,
       runtime: Runtime.NODEJS_24_X,
       architecture: Architecture.ARM_64,
-      code: Code.fromAsset(assetFolder(kind)),
+      code: readableAsset(kind),
       handler: 'index.handler',
       memorySize: props.memoryMb,
       timeout: Duration.seconds(props.timeoutSeconds),

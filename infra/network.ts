@@ -31,5 +31,7 @@ export function networkOf(scope: Construct, { vpc, subnets, securityGroups }: Ne
     allowAllOutbound: false,
   });
   group.addEgressRule(Peer.anyIpv4(), Port.HTTPS, 'The Kubernetes API and AWS services');
+  // Only Amazon's own resolver is exempt from security groups.
+  for (const port of [Port.DNS_UDP, Port.DNS_TCP]) group.addEgressRule(Peer.anyIpv4(), port, 'DNS');
   return { placement: { vpc, vpcSubnets: subnets, securityGroups: [group] }, ownSecurityGroup: group };
 }

@@ -21,6 +21,7 @@ import type { DestinationConfig } from '../shared/model/destination.ts';
 import { EXPORTER_DETAIL_TYPES, EXPORTER_SOURCE_PREFIX } from '../shared/model/exporter-event.ts';
 import { OUTCOME_SOURCE } from '../shared/model/outcome-event.ts';
 import { sendEvery } from './bus.ts';
+import { mayEncrypt } from './encryption.ts';
 import { acknowledge, allow, parameterArn, statementsFor } from './iam.ts';
 import { BundledFunction } from './lambda.ts';
 import { mayReach } from './secret-access.ts';
@@ -51,12 +52,12 @@ export class Notifier extends Construct {
   readonly queue: Queue;
   readonly notify: BundledFunction;
 
-  constructor(scope: Construct, { plan, table, bus, logs }: Shared) {
+  constructor(scope: Construct, { plan, table, bus, logs, key }: Shared) {
     super(scope, 'Notifier');
     const { name, emails } = plan;
-    const topic = alarmTopic(this, 'Topic', name);
+    const topic = alarmTopic(this, 'Topic', name, key);
     // The first topic gets every outcome, so in a storm it would send hundreds of mails. This one gets digests.
-    const mail = emails.length > 0 ? alarmTopic(this, 'Mail', name) : undefined;
+    const mail = emails.length > 0 ? alarmTopic(this, 'Mail', name, key) : undefined;
     for (const address of emails) mail?.addSubscription(new EmailSubscription(address));
     this.topics = mail ? [topic, mail] : [topic];
     const destinations = mail ? withEmail(plan.destinations, mail.topicArn) : plan.destinations;
@@ -82,7 +83,7 @@ export class Notifier extends Construct {
 
     this.notify = new BundledFunction(this, 'Notify', {
       kind: 'notify',
-      description: 'podmedic: delivers notices to Slack and SNS',
+      description: 'podmedic: delivers notices',
       ...NOTIFY_FUNCTION,
       environment: notifyEnvironment({
         name,
@@ -95,13 +96,17 @@ export class Notifier extends Construct {
       statements: [
         ...statementsFor(this, NOTIFY_ACCESS, { name, table, queue: this.queue }),
         allow(['sns:Publish'], [topic.topicArn]),
+        ...mayEncrypt(this, key),
         ...destinations.slice(0, RIGHTS_IN_THE_ROLE).flatMap((destination) => mayReach(this, destination)),
         ...(rest.length > 0 ? [allow(['ssm:GetParametersByPath'], [description, `${description}/*`])] : []),
       ],
       logs,
     });
     this.notify.lambda.node.addDependency(...parts);
-    this.notify.read(this.queue, NOTIFY_QUEUE);
+    this.notify.read(this.queue, {
+      ...NOTIFY_QUEUE,
+      maxConcurrency: Math.min(plan.maxConcurrency, NOTIFY_QUEUE.maxConcurrency),
+    });
     this.grantTheRest(destinations.slice(RIGHTS_IN_THE_ROLE));
   }
 

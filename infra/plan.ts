@@ -3,14 +3,15 @@ import { readFileSync } from 'node:fs';
 import { Token } from 'aws-cdk-lib';
 import * as z from 'zod';
 import { decodeText } from '../shared/adapters/files/decode.ts';
-import { retentionProblem, sweepIntervalProblem } from '../shared/deploy/config.ts';
-import { DEFAULT_SWEEP_SECONDS } from '../shared/deploy/function-sizes.ts';
+import { logRetentionProblem, retentionProblem, sweepIntervalProblem } from '../shared/deploy/config.ts';
+import { DEFAULT_SWEEP_SECONDS, WORK_QUEUE } from '../shared/deploy/function-sizes.ts';
 import {
   clusterNameSchema,
   clusterOptionsShape,
   clustersOf,
   EMAIL_DESTINATION,
   emailsSchema,
+  maxConcurrencySchema,
   nameSchema,
   resolveCluster,
   type ResolvedCluster,
@@ -39,6 +40,8 @@ export interface StackPlan {
   readonly policies: string | undefined;
   readonly retentionDays: number;
   readonly sweepSeconds: number;
+  readonly logRetentionDays: number;
+  readonly maxConcurrency: number;
 }
 
 const propsSchema = z.object({
@@ -48,6 +51,7 @@ const propsSchema = z.object({
   destinations: destinationsSchema.optional(),
   ...presentationShape,
   emails: emailsSchema.optional(),
+  maxConcurrency: maxConcurrencySchema.optional(),
 });
 
 /** These end up in construct IDs or in names that the CLI must know. */
@@ -64,6 +68,8 @@ function problemsOf(props: PodmedicProps): string[] {
   if (retention) problems.push(`retention: ${retention}`);
   const sweepInterval = props.sweepInterval && sweepIntervalProblem(props.sweepInterval.toMilliseconds());
   if (sweepInterval) problems.push(`sweepInterval: ${sweepInterval}`);
+  const logRetention = props.logRetention && logRetentionProblem(props.logRetention.toMilliseconds());
+  if (logRetention) problems.push(`logRetention: ${logRetention}`);
   if (props.emails?.length && props.destinations?.some(({ name }) => name === EMAIL_DESTINATION)) {
     problems.push(`destinations: the name "${EMAIL_DESTINATION}" is taken by emails; pick another`);
   }
@@ -103,5 +109,7 @@ export function planOf(props: PodmedicProps): StackPlan {
     policies: props.policiesFile === undefined ? undefined : readPolicies(props.policiesFile, clusters),
     retentionDays: props.retention ? props.retention.toMilliseconds() / DAY : DEFAULT_RETENTION_DAYS,
     sweepSeconds: props.sweepInterval ? props.sweepInterval.toMilliseconds() / SECOND : DEFAULT_SWEEP_SECONDS,
+    logRetentionDays: props.logRetention?.toDays() ?? DEFAULT_RETENTION_DAYS,
+    maxConcurrency: props.maxConcurrency ?? WORK_QUEUE.maxConcurrency,
   };
 }

@@ -3,6 +3,7 @@ import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import { type IManagedPolicy, PermissionsBoundary } from 'aws-cdk-lib/aws-iam';
+import { Key } from 'aws-cdk-lib/aws-kms';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
@@ -58,11 +59,13 @@ export class Podmedic extends Construct {
     this.name = plan.name;
     if (props.permissionsBoundary) PermissionsBoundary.of(this).apply(props.permissionsBoundary);
 
-    const table = props.table ?? stateTable(this);
-    const bucket = props.evidenceBucket ?? evidenceBucket(this, plan.retentionDays);
-    const bus = new Bus(this, plan.name);
-    const logs = new Logs(this, 'Logs');
-    const shared = { plan, table, bucket, bus, logs };
+    // By its ARN, so that the CDK adds nothing to the key's policy.
+    const key = props.encryptionKey && Key.fromKeyArn(this, 'Key', props.encryptionKey.keyArn);
+    const table = props.table ?? stateTable(this, key);
+    const bucket = props.evidenceBucket ?? evidenceBucket(this, plan.retentionDays, key);
+    const bus = new Bus(this, plan.name, key);
+    const logs = new Logs(this, plan.logRetentionDays, key);
+    const shared = { plan, table, bucket, bus, logs, key };
 
     const notifier = new Notifier(this, shared);
     const alarms = new Alarms(plan, notifier.topics);
@@ -76,7 +79,7 @@ export class Podmedic extends Construct {
     if (!props.evidenceBucket) bucket.node.addDependency(...checks);
 
     dashboard(this, plan, { notifier, groups: fleet.groups, deadLetters: bus.deadLetters });
-    const people = new PeoplePolicies(this, plan.name, table, bucket);
+    const people = new PeoplePolicies(this, shared);
 
     [this.topic] = notifier.topics;
     this.eventBus = bus.eventBus;
@@ -100,6 +103,7 @@ export class Podmedic extends Construct {
       topicArn: this.topic.topicArn,
       deadLetterQueueUrl: bus.deadLetters.queueUrl,
       destinations: [...notifier.firstDestinations],
+      maxConcurrency: props.maxConcurrency,
     };
     new StringParameter(this, 'Description', {
       parameterName: parameterNames(plan.name).main,
@@ -107,6 +111,7 @@ export class Podmedic extends Construct {
       tier: ParameterTier.INTELLIGENT_TIERING,
     });
     checkRoom(this);
+    for (const link of fleet.links) link.keepInstallerAwake();
   }
 
   /** Incidents that are open or given up on, measured every five minutes. */

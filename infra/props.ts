@@ -4,6 +4,7 @@ import type { Duration } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { IManagedPolicy } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ActionName } from './action-name.ts';
 
@@ -43,6 +44,22 @@ export interface ExporterProps {
    */
   readonly image?: string;
 
+  /**
+   * An image from the Dockerfile's target `exporter`, pinned by digest. It takes the place of `image` and the ConfigMap.
+   *
+   * @default - the code comes in a ConfigMap
+   */
+  readonly prebuiltImage?: string;
+
+  /** @default - it asks for 10m of CPU and 80Mi, and is limited to 256Mi */
+  readonly resources?: {
+    readonly requests?: { readonly cpu?: string; readonly memory?: string };
+    readonly limits?: { readonly cpu?: string; readonly memory?: string };
+  };
+
+  /** @default - its Deployment and pod have only podmedic's own labels */
+  readonly labels?: Record<string, string>;
+
   /** @default - none; the node's own credentials pull the image */
   readonly imagePullSecrets?: string[];
 
@@ -78,6 +95,20 @@ export interface ClusterOptions {
    * @default ['delete-pod', 'evict-pod', 'fail-job', 'fail-pod']
    */
   readonly actions?: ActionName[];
+
+  /**
+   * The only namespaces in which RBAC allows writes. They must exist.
+   *
+   * @default - all namespaces
+   */
+  readonly writeNamespaces?: string[];
+
+  /**
+   * Adds a ValidatingAdmissionPolicy that refuses any write of podmedic's that `actions` would not make.
+   *
+   * @default false
+   */
+  readonly admissionPolicy?: boolean;
 
   /**
    * With `gitops` there is no installer: apply what `podmedic manifests` prints.
@@ -266,6 +297,27 @@ export interface PodmedicProps extends ClusterOptions {
    * @default Duration.minutes(5)
    */
   readonly sweepInterval?: Duration;
+
+  /**
+   * How long the functions' logs are kept: one of the periods that CloudWatch offers.
+   *
+   * @default Duration.days(30)
+   */
+  readonly logRetention?: Duration;
+
+  /**
+   * How many functions one queue may keep busy, from 2 to 1,000.
+   *
+   * @default 50
+   */
+  readonly maxConcurrency?: number;
+
+  /**
+   * For the table, bucket, queues, topics and logs. Its policy must admit the services that docs/hardening.md names.
+   *
+   * @default - keys that AWS manages
+   */
+  readonly encryptionKey?: IKey;
 
   /** @default - none */
   readonly permissionsBoundary?: IManagedPolicy;

@@ -20,3 +20,8 @@ export function checkRoom(scope: Construct): void {
       `give the clusters that you are adding a "nestedStack" name, the same for up to ${CLUSTERS_PER_STACK} of them`,
   );
 }
+
+export function hasRoomFor(count: number, stack: Stack): boolean {
+  const resources = stack.node.findAll().filter((node) => CfnResource.isCfnResource(node) && Stack.of(node) === stack);
+  return resources.length + count <= MAX_RESOURCES;
+}

@@ -8,12 +8,15 @@ import {
   type PolicySeedProperties,
 } from '../shared/deploy/custom-resources.ts';
 import { ACCESS } from '../shared/deploy/iam-access.ts';
+import { parameterNames } from '../shared/model/deployment.ts';
 import { UserError } from '../shared/model/errors.ts';
-import { allow, clusterArn, statementsFor } from './iam.ts';
+import { allow, clusterArn, parameterArn, statementsFor } from './iam.ts';
 import { BundledFunction, type Logs } from './lambda.ts';
 import type { PlannedCluster, StackPlan } from './plan.ts';
 
 const TIMEOUT_SECONDS = 180;
+/** EC2 cannot limit these to one VPC. */
+const READ_ROUTES = ['ec2:DescribeSubnets', 'ec2:DescribeRouteTables', 'ec2:DescribeVpcEndpoints'];
 /** An update carries the old and the new file in one request. */
 const MAX_PACKED_POLICIES = 100_000;
 
@@ -42,6 +45,11 @@ export class Setup extends Construct {
         // Any cluster: a list would outgrow the role, and a rollback checks clusters that are no longer on it.
         allow(['eks:DescribeCluster'], [clusterArn(this, '*')]),
         allow(['cloudformation:DescribeStacks'], [stack.stackId, nestedStacksOf(stack)]),
+        allow(
+          ['ssm:GetParameter', 'ssm:PutParameter', 'ssm:DeleteParameters'],
+          [parameterArn(this, parameterNames(plan.name).check('*'))],
+        ),
+        ...(plan.clusters.some(({ network }) => network) ? [allow(READ_ROUTES, ['*'])] : []),
         ...(providerActions.length > 0 ? [allow(providerActions, providers)] : []),
         ...(plan.policies === undefined ? [] : statementsFor(this, ACCESS.policyWriter, { name: plan.name })),
       ],
@@ -58,9 +66,13 @@ export class Setup extends Construct {
       Identity: identity,
       CreateOidcProvider: createOidcProvider ? 'true' : 'false',
       VpcId: network?.vpc.vpcId,
+      SubnetIds: network?.vpc.selectSubnets(network.subnets).subnetIds,
       OwnSecurityGroup: network && !network.securityGroups?.length ? 'true' : 'false',
     };
-    return this.resource(scope, 'Check', CLUSTER_CHECK, properties);
+    const check = this.resource(scope, 'Check', CLUSTER_CHECK, properties);
+    // Where the same app makes the VPC, its routes must be there to be read.
+    if (network) check.node.addDependency(network.vpc.selectSubnets(network.subnets).internetConnectivityEstablished);
+    return check;
   }
 
   private seed(text: string): void {

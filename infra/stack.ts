@@ -4,6 +4,7 @@ import { Annotations, CfnOutput, Duration, Stack, Tags } from 'aws-cdk-lib';
 import { Table } from 'aws-cdk-lib/aws-dynamodb';
 import { SecurityGroup, Subnet, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { type IManagedPolicy, ManagedPolicy } from 'aws-cdk-lib/aws-iam';
+import { Key } from 'aws-cdk-lib/aws-kms';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
 import type { Config, NetworkConfig } from '../shared/deploy/config.ts';
@@ -31,7 +32,19 @@ const importBoundary = (scope: Construct, policy: string): IManagedPolicy =>
 
 /** `configFile` is where the config came from: its `policies` are relative to that. */
 export function configuredStack(app: Construct, config: Config, configFile: string): Stack {
-  const { account, region, tags, policies, retention, sweepInterval, permissionsBoundary, reuse, ...rest } = config;
+  const {
+    account,
+    region,
+    tags,
+    policies,
+    retention,
+    sweepInterval,
+    logRetention,
+    kmsKeyArn,
+    permissionsBoundary,
+    reuse,
+    ...rest
+  } = config;
   const stack = new Stack(app, config.name, {
     description: 'podmedic: finds stuck pods and Jobs, says why, and treats them',
     env: { account, region },
@@ -51,6 +64,8 @@ export function configuredStack(app: Construct, config: Config, configFile: stri
     policiesFile: policies === undefined ? undefined : resolve(dirname(configFile), policies),
     retention: retention === undefined ? undefined : Duration.millis(retention),
     sweepInterval: sweepInterval === undefined ? undefined : Duration.millis(sweepInterval),
+    logRetention: logRetention === undefined ? undefined : Duration.millis(logRetention),
+    encryptionKey: kmsKeyArn === undefined ? undefined : Key.fromKeyArn(stack, 'Key', kmsKeyArn),
     permissionsBoundary: permissionsBoundary === undefined ? undefined : importBoundary(stack, permissionsBoundary),
     table: reuse?.table === undefined ? undefined : Table.fromTableName(stack, 'Table', reuse.table),
     evidenceBucket: reuse?.bucket === undefined ? undefined : Bucket.fromBucketName(stack, 'Bucket', reuse.bucket),

@@ -3,18 +3,20 @@
 import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, ProjectionType, Table, TableEncryption } from 'aws-cdk-lib/aws-dynamodb';
 import { BlockPublicAccess, Bucket, BucketEncryption, ObjectOwnership } from 'aws-cdk-lib/aws-s3';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
 import { EVIDENCE_PREFIX, TABLE_LAYOUT } from '../shared/model/deployment.ts';
 import { acknowledge, denyWithoutTls } from './iam.ts';
 
-export function stateTable(scope: Construct): Table {
+export function stateTable(scope: Construct, key: IKey | undefined): Table {
   const { partitionKey, sortKey, timeToLive, dueIndex } = TABLE_LAYOUT;
   const table = new Table(scope, 'Table', {
     partitionKey: { name: partitionKey, type: AttributeType.STRING },
     sortKey: { name: sortKey, type: AttributeType.STRING },
     timeToLiveAttribute: timeToLive,
     billingMode: BillingMode.PAY_PER_REQUEST,
-    encryption: TableEncryption.AWS_MANAGED,
+    encryption: key ? TableEncryption.CUSTOMER_MANAGED : TableEncryption.AWS_MANAGED,
+    encryptionKey: key,
     pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
     removalPolicy: RemovalPolicy.RETAIN,
   });
@@ -27,9 +29,9 @@ export function stateTable(scope: Construct): Table {
   return table;
 }
 
-export function evidenceBucket(scope: Construct, retentionDays: number): Bucket {
+export function evidenceBucket(scope: Construct, retentionDays: number, key: IKey | undefined): Bucket {
   const bucket = new Bucket(scope, 'Evidence', {
-    encryption: BucketEncryption.S3_MANAGED,
+    ...(key ? { encryptionKey: key, bucketKeyEnabled: true } : { encryption: BucketEncryption.S3_MANAGED }),
     blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
     objectOwnership: ObjectOwnership.BUCKET_OWNER_ENFORCED,
     lifecycleRules: [{ prefix: EVIDENCE_PREFIX, expiration: Duration.days(retentionDays) }],

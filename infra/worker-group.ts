@@ -2,6 +2,7 @@ import { Duration } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { Match, Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
@@ -13,6 +14,7 @@ import { ACCESS } from '../shared/deploy/iam-access.ts';
 import { type ClusterSettings, parameterNames } from '../shared/model/deployment.ts';
 import { EXPORTER_DETAIL_TYPES, exporterSource } from '../shared/model/exporter-event.ts';
 import type { Bus } from './bus.ts';
+import { mayEncrypt } from './encryption.ts';
 import { statementsFor } from './iam.ts';
 import { BundledFunction, type Logs } from './lambda.ts';
 import type { Network } from './network.ts';
@@ -24,6 +26,7 @@ export interface Shared {
   readonly bucket: IBucket;
   readonly bus: Bus;
   readonly logs: Logs;
+  readonly key: IKey | undefined;
 }
 
 export interface WorkerGroupProps extends Shared {
@@ -32,6 +35,9 @@ export interface WorkerGroupProps extends Shared {
   readonly clusters: readonly PlannedCluster[];
   readonly network: Network | undefined;
 }
+
+/** Timers go under their cluster's name, which never has a dot. */
+const EXPORTERS_GROUP = 'podmedic.exporters';
 
 const settingsOf = ({ name, namespace, maxMode, actions }: PlannedCluster): ClusterSettings => ({
   name,
@@ -51,13 +57,19 @@ export class WorkerGroup extends Construct {
 
   constructor(scope: Construct, id: string, props: WorkerGroupProps) {
     super(scope, id);
-    const { plan, table, bucket, bus, logs, clusters, network } = props;
+    const { plan, table, bucket, bus, logs, key, clusters, network } = props;
     const { name, sweepSeconds, retentionDays } = plan;
     this.clusterNames = clusters.map((cluster) => cluster.name);
     this.queue = bus.queue(this, WORK_QUEUE);
     // Any type but heartbeats, so that the functions decide about a type that only a newer exporter knows.
     const detailType = Match.anythingBut(EXPORTER_DETAIL_TYPES.heartbeat);
-    const rule = bus.route(this, 'Events', { source: this.clusterNames.map(exporterSource), detailType }, this.queue);
+    const rule = bus.route(
+      this,
+      'Events',
+      { source: this.clusterNames.map(exporterSource), detailType },
+      this.queue,
+      EXPORTERS_GROUP,
+    );
     this.intake = new DependencyGroup(rule, this.queue);
 
     const environment = groupEnvironment({
@@ -75,17 +87,17 @@ export class WorkerGroup extends Construct {
       kind: 'remediate',
       description: 'podmedic: diagnoses and treats stuck pods and Jobs',
       ...REMEDIATE_FUNCTION,
-      statements: statementsFor(this, ACCESS.remediate, targets),
+      statements: [...statementsFor(this, ACCESS.remediate, targets), ...mayEncrypt(this, key)],
       environment,
       logs,
       network,
     });
-    this.remediate.read(this.queue, WORK_QUEUE);
+    this.remediate.read(this.queue, { ...WORK_QUEUE, maxConcurrency: plan.maxConcurrency });
     this.sweep = new BundledFunction(this, 'Sweep', {
       kind: 'sweep',
       description: 'podmedic: finds what the exporters missed, and wakes work that is due',
       ...SWEEP_FUNCTION,
-      statements: statementsFor(this, ACCESS.sweep, targets),
+      statements: [...statementsFor(this, ACCESS.sweep, targets), ...mayEncrypt(this, key)],
       environment,
       logs,
       network,
@@ -98,6 +110,7 @@ export class WorkerGroup extends Construct {
         ...settingsOf(cluster),
         identity: cluster.identity,
         install: cluster.install,
+        writesIn: cluster.writeNamespaces?.[0],
       })),
       roles: { remediate: this.remediate.role.roleArn, sweep: this.sweep.role.roleArn },
       vpcId: network?.placement.vpc.vpcId,

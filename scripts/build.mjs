@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 
 const require = createRequire(import.meta.url);
+// A function or a container reads these files as another user.
+process.umask(0o022);
 process.chdir(join(import.meta.dirname, '..'));
 
 /** Importing one of these as a module runs all its lazy getters, which load fetch and more. require() does not. */

@@ -17,6 +17,7 @@ const SLOWEST = ['test/e2e/aws/', 'test/e2e/faults/', 'test/e2e/run/'];
 const NEEDS_TWO_CORES = 'test/e2e/aws/deployment.test.ts';
 /** This one spends its minutes waiting for leases to run out, so it takes no turn from the others. */
 const MOSTLY_WAITS = 'test/e2e/faults/api-server.test.ts';
+const ONLY_IN_THE_LONG_FORM = 'test/e2e/versions/';
 const FAILED: Tally = { ...NOTHING, failed: 1 };
 const LINES_REPEATED = 80;
 /** The end of the output of each file that failed. It is shown again last, as CI may keep only the end of a log. */
@@ -42,6 +43,7 @@ function selectedFiles(): string[] {
   const filters = command.args.map((filter) => relative(ROOT, filter).replaceAll(sep, '/'));
   return readdirSync(join(ROOT, 'test'), { recursive: true, encoding: 'utf8' })
     .map((path) => `test/${path.replaceAll(sep, '/')}`)
+    .filter((path) => chaos || !path.startsWith(ONLY_IN_THE_LONG_FORM))
     .filter((path) => path.endsWith('.test.ts') && (filters.length === 0 || filters.some((it) => path.includes(it))))
     .sort();
 }
@@ -76,7 +78,7 @@ async function e2eFile(file: string, packages: string | undefined, live: boolean
 
 async function e2eFiles(files: string[], packages: Promise<string | undefined>): Promise<Tally> {
   const folder = await packages;
-  if (!(await installTools('cluster', 'node24', 'helm', ...(chaos ? ['programs'] : []))))
+  if (!(await installTools('cluster', 'node24', 'helm', ...(chaos ? ['programs', 'oldest'] : []))))
     return { ...NOTHING, failed: files.length };
   const rank = (file: string) => SLOWEST.toReversed().findIndex((folder) => file.startsWith(folder));
   const inOrder = files.toSorted((a, b) => rank(b) - rank(a));

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { InitOptions } from '../init/init.ts';
 import { addAwsOptions, addExamples } from '../options.ts';
 
@@ -8,6 +8,11 @@ export function register(parent: Command): void {
     .description("write a deploy config and starter policies from the account's EKS clusters")
     .argument('[clusters...]', 'the clusters to take (default: all in the region)')
     .option('--dir <dir>', 'where to write the files', '.')
+    .addOption(
+      new Option('--install <how>', 'with gitops, podmedic gets no admin right in a cluster')
+        .choices(['deploy', 'gitops'])
+        .default('deploy'),
+    )
     .option('--force', 'overwrite a config and policies that are already there');
   addAwsOptions(command).action(async (clusters: string[], options: InitOptions) => {
     const { init } = await import('../init/init.ts');

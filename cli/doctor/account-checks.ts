@@ -15,6 +15,7 @@ import { pauses } from '../../shared/model/records.ts';
 import { buttonsInUse } from '../../shared/model/slack-buttons.ts';
 import { attempt } from './attempt.ts';
 import type { Checkup } from './checkup.ts';
+import { checkConcurrency } from './concurrency-check.ts';
 import { checkButtons, checkSecretDestination, type SlackDoctoring } from './notice-checks.ts';
 import { checkPolicyFile, checkStoredPolicies } from './policy-checks.ts';
 
@@ -117,6 +118,7 @@ export async function accountChecks(checkup: Checkup, slack: SlackDoctoring): Pr
             : [attempt('sns', () => checkTopic(checkup, 'alarms', deployment.details.topicArn))]),
         ]
       : [attempt('bootstrap', () => checkBootstrap(checkup))]),
+    attempt('concurrency', () => checkConcurrency(checkup)),
     ...destinations.map(checkDestination),
     ...(buttons ? [checkButtons(buttons, { runtime: 'aws', url: deployed?.url }, readSecret, slack)] : []),
   ];

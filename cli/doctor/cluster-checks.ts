@@ -1,9 +1,11 @@
 // The checks of one cluster that AWS can answer: what it is like, and what podmedic has heard from it.
+import { EC2Client } from '@aws-sdk/client-ec2';
 import { DescribeAccessEntryCommand, DescribeAddonCommand, EKSClient } from '@aws-sdk/client-eks';
 import { IAMClient } from '@aws-sdk/client-iam';
 import { describeCluster } from '../../shared/adapters/aws/eks-facts.ts';
 import { callAwsUnless } from '../../shared/adapters/aws/errors.ts';
 import { oidcAudiences } from '../../shared/adapters/aws/oidc-provider.ts';
+import { describeSubnets } from '../../shared/adapters/aws/vpc-facts.ts';
 import {
   type Check,
   checkAuthenticationMode,
@@ -19,6 +21,7 @@ import {
   warned,
 } from '../../shared/deploy/cluster-checks.ts';
 import { CLUSTER_CALLERS, groupName } from '../../shared/deploy/names.ts';
+import { checkSubnets } from '../../shared/deploy/subnet-checks.ts';
 import { attempt } from './attempt.ts';
 import type { CheckedCluster, Checkup, DeployedCluster } from './checkup.ts';
 import { insideChecks, reinstall } from './inside-checks.ts';
@@ -30,7 +33,16 @@ function placementOf({ configured, deployed }: CheckedCluster): Placement {
   return { vpcId: network?.vpc, ownSecurityGroup: network !== undefined && network.securityGroups === undefined };
 }
 
-async function checkPodIdentityAgent(eks: EKSClient, { name, region }: ClusterFacts): Promise<Check> {
+async function checkNetwork({ aws, account }: Checkup, { configured }: CheckedCluster): Promise<Check[]> {
+  if (!configured?.network) return [];
+  const { vpc, subnets } = configured.network;
+  return attempt('subnets', async () =>
+    checkSubnets(vpc, subnets, await describeSubnets(new EC2Client(aws), account, vpc, subnets)),
+  );
+}
+
+async function checkPodIdentityAgent(eks: EKSClient, { name, region, isAutoMode }: ClusterFacts): Promise<Check> {
+  if (isAutoMode) return passed('pod-identity', 'Auto Mode has the agent built in');
   const addonName = 'eks-pod-identity-agent';
   const found = await callAwsUnless('ResourceNotFoundException', `look for ${addonName} in ${name}`, () =>
     eks.send(new DescribeAddonCommand({ clusterName: name, addonName })),
@@ -38,7 +50,7 @@ async function checkPodIdentityAgent(eks: EKSClient, { name, region }: ClusterFa
   if (found) return passed('pod-identity', 'the agent is installed');
   return warned(
     'pod-identity',
-    'it has no Pod Identity add-on, which it needs unless it is in Auto Mode or runs its own agent',
+    'it has no Pod Identity add-on, which it needs unless it runs its own agent',
     `run "aws eks create-addon --region ${region} --cluster-name ${name} --addon-name ${addonName}"`,
   );
 }
@@ -102,7 +114,7 @@ export function clusterChecks(checkup: Checkup, cluster: CheckedCluster): Promis
           insideChecks(eks, checkup.name, deployed),
         ]
       : [];
-    const asked = await Promise.all([identity, ...afterDeploy]);
+    const asked = await Promise.all([identity, checkNetwork(checkup, cluster), ...afterDeploy]);
     return [
       checkStatus(facts),
       checkAuthenticationMode(facts),

@@ -9,9 +9,11 @@ import type { AwsFlags } from '../options.ts';
 import { accountChecks } from './account-checks.ts';
 import { prepareCheckup } from './checkup.ts';
 import { clusterChecks } from './cluster-checks.ts';
+import { drill, type DrillOptions } from './drill/drill.ts';
 import { checkDestinationsFile } from './notice-checks.ts';
 
-export interface DoctorOptions extends AwsFlags {
+export interface DoctorOptions extends AwsFlags, DrillOptions {
+  readonly drill?: boolean;
   readonly config?: string;
   readonly destinations?: string;
   readonly slackManifest?: string;
@@ -21,6 +23,8 @@ export interface DoctorOptions extends AwsFlags {
 interface Section {
   /** Null for the deployment as a whole. */
   readonly cluster: string | null;
+  /** In a drill. */
+  readonly workload?: string;
   readonly checks: readonly Check[];
 }
 
@@ -37,15 +41,16 @@ function asText(whole: string, sections: readonly Section[]): string {
   const count = (status: Check['status']): number => all.filter((check) => check.status === status).length;
   return [
     ...sections.map(
-      ({ cluster, checks }) => `${colors.bold(oneLine(cluster ?? whole, 200))}\n${checks.map(lineOf).join('')}`,
+      ({ cluster, workload, checks }) =>
+        `${colors.bold(oneLine(workload ?? cluster ?? whole, 200))}\n${checks.map(lineOf).join('')}`,
     ),
     `${count('ok')} ok, ${count('warn')} to look at, ${count('fail')} failed, ${count('skipped')} skipped\n`,
   ].join('\n');
 }
 
 function asJson(about: object, sections: readonly Section[]): string {
-  const checks = sections.flatMap(({ cluster, checks }) =>
-    checks.map((check) => ({ cluster, ...check, fix: check.fix ?? null })),
+  const checks = sections.flatMap(({ cluster, workload, checks }) =>
+    checks.map((check) => ({ cluster, workload, ...check, fix: check.fix ?? null })),
   );
   return `${JSON.stringify({ ...about, checks }, null, 2)}\n`;
 }
@@ -69,6 +74,19 @@ export async function doctor(wanted: readonly string[], options: DoctorOptions, 
     throw new UserError(`"${checkup.name}" has no cluster ${quoted(unknown)}; ${choiceFix(unknown, known)}`);
 
   const clusters = checkup.clusters.filter(({ name }) => wanted.length === 0 || wanted.includes(name));
+  const { name, account, region, deployment } = checkup;
+  const about = { name, account, region, deployed: deployment !== undefined };
+  if (options.drill) {
+    const cluster = clusters[0]?.name ?? null;
+    const results = await drill(checkup, clusters, options);
+    return print(
+      results.map(({ title, checks }) => ({ cluster, workload: title, checks })),
+      options,
+      name,
+      about,
+    );
+  }
+
   const [whole, each] = await Promise.all([
     accountChecks(checkup, slack),
     pLimit(4).map(clusters, async (cluster) => ({
@@ -77,7 +95,6 @@ export async function doctor(wanted: readonly string[], options: DoctorOptions, 
     })),
   ]);
   const sections = [{ cluster: null, checks: whole }, ...each];
-  const { name, account, region, deployment } = checkup;
   const title = `${name} in ${account}, ${region}${deployment ? '' : ' (not deployed yet)'}`;
-  return print(sections, options, title, { name, account, region, deployed: deployment !== undefined });
+  return print(sections, options, title, about);
 }

@@ -8,7 +8,7 @@ import { errorFor } from '../../shared/adapters/kubernetes/http/failures.ts';
 import { objectClient, refusalIn } from '../../shared/adapters/kubernetes/object-client.ts';
 import { type Check, failed, passed, skipped, warned } from '../../shared/deploy/cluster-checks.ts';
 import { CLUSTER_CALLERS, exporterName, groupName } from '../../shared/deploy/names.ts';
-import { expectedGrants } from '../../shared/deploy/rbac.ts';
+import { expectedGrants, isNamespacedWrite } from '../../shared/deploy/rbac.ts';
 import { UnavailableError } from '../../shared/model/errors.ts';
 import { describeGrant, type Grant } from '../../shared/model/kubernetes/grant.ts';
 import { conditionOf } from '../../shared/model/kubernetes/meta.ts';
@@ -23,9 +23,15 @@ export const reinstall = (cluster: string): string =>
 const applyAgain = ({ name, install }: DeployedCluster): string =>
   install === 'gitops' ? `commit and sync what "podmedic manifests ${name}" prints` : reinstall(name);
 
-async function isAllowed(client: KubernetesObjectApi, cluster: string, group: string, grant: Grant): Promise<boolean> {
+async function isAllowed(
+  client: KubernetesObjectApi,
+  cluster: string,
+  group: string,
+  grant: Grant,
+  namespace?: string,
+): Promise<boolean> {
   const [resource, subresource] = grant.resource.split('/');
-  const resourceAttributes = { verb: grant.verb, group: grant.group, resource, subresource };
+  const resourceAttributes = { verb: grant.verb, group: grant.group, resource, subresource, namespace };
   const review: Plain<V1SubjectAccessReview> = {
     apiVersion: 'authorization.k8s.io/v1',
     kind: 'SubjectAccessReview',
@@ -45,7 +51,13 @@ async function checkRbac(api: KubernetesCluster, deployment: string, cluster: De
   for (const caller of CLUSTER_CALLERS) {
     const whose = async (grants: readonly Grant[], allowed: boolean): Promise<string[]> => {
       const answers = await limit.map(grants, (grant) =>
-        isAllowed(client, cluster.name, groupName(deployment, caller), grant),
+        isAllowed(
+          client,
+          cluster.name,
+          groupName(deployment, caller),
+          grant,
+          allowed || !isNamespacedWrite(grant) ? undefined : cluster.writesIn,
+        ),
       );
       const found = grants.filter((_, index) => answers[index] === allowed).map(describeGrant);
       const more = found.length > 5 ? `, and ${found.length - 5} more` : '';
@@ -55,7 +67,8 @@ async function checkRbac(api: KubernetesCluster, deployment: string, cluster: De
     };
     const { granted, withheld } = expectedGrants(caller, cluster);
     lacking.push(...(await whose(granted, false)));
-    excess.push(...(await whose(withheld, true)));
+    const confined = cluster.writesIn === undefined ? [] : granted.filter(isNamespacedWrite);
+    excess.push(...(await whose([...withheld, ...confined], true)));
   }
   if (lacking.length > 0) return failed('rbac', lacking.join('; '), applyAgain(cluster));
   if (excess.length === 0) return passed('rbac', 'the functions hold what their actions need, and no other write');

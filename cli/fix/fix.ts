@@ -1,8 +1,6 @@
 // `podmedic fix`: one workload, the person's own access, and the same engine and guards as everywhere.
-import { once } from 'node:events';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline/promises';
 import { openStateFolder } from '../../shared/adapters/files/state-folder.ts';
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
 import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
@@ -20,6 +18,7 @@ import { REMEDIES } from '../../shared/model/remedy.ts';
 import { isDue, type Patient } from '../../shared/model/view.ts';
 import { MEMORY_FIX, memorySchema } from '../../shared/policy/schema/memory.ts';
 import { printable } from '../../shared/redaction/printable.ts';
+import { confirm } from '../confirm.ts';
 import { durationFlag } from '../flag-values.ts';
 import { parseWorkload, readWorkload } from '../named-workload.ts';
 import type { ClusterFlags } from '../options.ts';
@@ -51,18 +50,6 @@ function boundsOf({ maxMemory, settle }: FixFlags): Bounds {
 function patientToTreat({ patients }: Round): Patient | undefined {
   const rank = ({ diagnosis }: Patient): number => REMEDIES.indexOf(diagnosis.remedy);
   return patients.filter(isDue).sort((a, b) => rank(a) - rank(b))[0];
-}
-
-async function isConfirmed({ yes }: FixFlags): Promise<boolean> {
-  if (yes) return true;
-  if (!process.stdin.isTTY) throw new UserError('nothing was changed, as there is no terminal to ask on; add --yes');
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await Promise.race([
-    lines.question('Go ahead? [y/N] ').catch(() => ''),
-    once(lines, 'close').then(() => ''),
-  ]);
-  lines.close();
-  return /^y(?:es)?$/i.test(answer.trim());
 }
 
 const newStateFolder = (): string =>
@@ -155,7 +142,7 @@ async function fixScope(
       decision?.incident.timeline.findLast(({ code }) => code)?.message ?? 'its trouble has just changed; try again',
     );
   showPlan(decision, planned);
-  if (!(await isConfirmed(flags))) return refuse('you said no');
+  if (!(await confirm(flags))) return refuse('you said no');
 
   const { view } = (await propose(options, scope)).round;
   if (view.currentRevision !== planned.view.currentRevision)

@@ -1,6 +1,6 @@
 // The config that `init` writes. It is text and not data, as its comments are half of its use.
 import { stringify } from 'yaml';
-import { checkAuthenticationMode, type ClusterFacts, isOpenToLambda } from '../../shared/deploy/cluster-checks.ts';
+import { checkAuthenticationMode, type ClusterFacts } from '../../shared/deploy/cluster-checks.ts';
 import { CLUSTERS_PER_STACK, DEFAULT_ACTIONS } from '../../shared/deploy/settings.ts';
 import { ACTIONS, touchesCluster } from '../../shared/model/action-traits.ts';
 import { DEFAULT_DEPLOYMENT_NAME } from '../../shared/model/deployment.ts';
@@ -13,12 +13,14 @@ export interface FoundCluster {
   readonly facts: ClusterFacts;
   /** Undefined if IAM would not say. */
   readonly hasOidcProvider: boolean | undefined;
+  /** Where its functions must run in its VPC: the subnets from which they can reach AWS. */
+  readonly subnets?: readonly string[];
 }
 
 /** Quoted where YAML would take it for something else, as it would a cluster named 2024 or null. */
 const scalar = (text: string): string => stringify(text).trim();
 
-function settingsOf({ facts, hasOidcProvider }: FoundCluster, index: number): string[] {
+function settingsOf({ facts, hasOidcProvider, subnets }: FoundCluster, index: number): string[] {
   const lines: string[] = [];
   const { status, fix = '' } = checkAuthenticationMode(facts);
   if (status === 'fail') lines.push(`# It takes no access entries yet. Before you deploy, ${fix}.`);
@@ -27,12 +29,12 @@ function settingsOf({ facts, hasOidcProvider }: FoundCluster, index: number): st
   } else if (hasOidcProvider !== true) {
     lines.push('createOidcProvider: true # registers its issuer with IAM, if nothing has yet');
   }
-  if (!isOpenToLambda(facts) && facts.vpcId !== undefined) {
+  if (subnets && facts.vpcId !== undefined) {
     lines.push(
       'network: # its endpoint is private, or limited by address',
       `  vpc: ${facts.vpcId}`,
-      "  # These are the cluster's own. Keep only private ones that have a NAT gateway or VPC endpoints.",
-      `  subnets: [${facts.subnetIds.slice(0, 16).join(', ')}]`,
+      "  # Those of the cluster's own from which a function can reach AWS.",
+      `  subnets: [${subnets.slice(0, 16).join(', ')}]`,
     );
   }
   if (index >= CLUSTERS_PER_STACK) lines.push(`nestedStack: more${Math.floor(index / CLUSTERS_PER_STACK)}`);
@@ -49,8 +51,8 @@ function entryOf(cluster: FoundCluster, index: number): string {
 
 export function starterConfig(
   name: string,
-  account: string,
-  region: string,
+  { account, region }: ClusterFacts,
+  install: 'deploy' | 'gitops',
   clusters: readonly FoundCluster[],
 ): string {
   return `# "podmedic doctor" checks this against the account, and "npx cdk deploy" deploys it.
@@ -62,6 +64,9 @@ maxMode: dry-run
 # What RBAC allows once it enforces. Also: ${OTHER_ACTIONS.join(', ')}.
 actions: [${DEFAULT_ACTIONS.join(', ')}]
 policies: ${POLICY_FILE}
+# With "deploy", a function that is each cluster's admin installs the exporter and RBAC.
+# With "gitops" there is no such function, and you apply what "podmedic manifests" prints.
+install: ${install}
 
 clusters:
 ${clusters.map(entryOf).join('\n')}

@@ -14,6 +14,7 @@ export interface NoticeSetUp {
   readonly settings: NoticeSettings;
   readonly readSecret: SecretReader;
   readonly slackApiUrl: string | undefined;
+  readonly inCluster: string | undefined;
   readonly warnings: readonly string[];
 }
 
@@ -60,5 +61,11 @@ export async function readNoticeSetUp(file: string | undefined, env: Environment
     ...slack.warnings,
     ...(fromFile.slackButtons && !slackButtons ? ['slackButtons lists no user or group, so there are no buttons'] : []),
   ];
-  return { settings: { ...fromFile, destinations, slackButtons }, readSecret, slackApiUrl: slack.apiUrl, warnings };
+  return {
+    settings: { ...fromFile, destinations, slackButtons },
+    readSecret,
+    slackApiUrl: slack.apiUrl,
+    inCluster: /^[a-z0-9./-]+$/.exec(env.PODMEDIC_IN_CLUSTER ?? '')?.[0],
+    warnings,
+  };
 }

@@ -64,7 +64,7 @@ export function startNotifications({ table, setUp, log, signal, watchDestination
   setMaxListeners(0, signal, cutOff.signal);
   signal.addEventListener('abort', () => setTimeout(cutOff.abort.bind(cutOff), GRACE).unref(), { once: true });
   const clock = Date.now;
-  const presentation = { ...settings, hasButtons: settings.slackButtons !== undefined };
+  const presentation = { ...settings, inCluster: setUp.inCluster, hasButtons: settings.slackButtons !== undefined };
   const destinations = createDestinations(settings.destinations, {
     readSecret,
     topicSender: lateTopicSender,

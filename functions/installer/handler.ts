@@ -1,5 +1,6 @@
 // Runs during a deploy: puts one cluster's exporter and RBAC in place, or takes them away.
 import { readFile } from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { EKSClient } from '@aws-sdk/client-eks';
 import type { Context } from 'aws-lambda';
 import { clientConfig } from '../../shared/adapters/aws/clients.ts';
@@ -9,10 +10,10 @@ import {
   NOTHING_CREATED,
   type ResourceHandler,
 } from '../../shared/adapters/aws/custom-resource.ts';
-import { eksConnection } from '../../shared/adapters/aws/eks.ts';
 import { describeCluster } from '../../shared/adapters/aws/eks-facts.ts';
+import { eksConnection } from '../../shared/adapters/aws/eks.ts';
 import { KubernetesCluster } from '../../shared/adapters/kubernetes/cluster.ts';
-import { EXPORTER_FILE, INSTALLATION_VARIABLE } from '../../shared/deploy/custom-resources.ts';
+import { EXPORTER_FILE, INSTALLATION_VARIABLE, KEEP_AWAKE } from '../../shared/deploy/custom-resources.ts';
 import { installationSchema } from '../../shared/deploy/settings.ts';
 import { messageOf, UserError } from '../../shared/model/errors.ts';
 import { jsonText } from '../../shared/model/json-text.ts';
@@ -76,5 +77,7 @@ const handle: ResourceHandler = async ({ RequestType, PhysicalResourceId }, answ
   }
 };
 
-export const handler = (event: unknown, context: Context): Promise<void> =>
-  answerCloudFormation(event, context.getRemainingTimeInMillis(), log, handle);
+export async function handler(event: unknown, context: Context): Promise<void> {
+  if (!isDeepStrictEqual(event, KEEP_AWAKE))
+    await answerCloudFormation(event, context.getRemainingTimeInMillis(), log, handle);
+}

@@ -11,7 +11,8 @@ export const NAMESPACE: ObjectType = { apiVersion: 'v1', kind: 'Namespace' };
 /** Every kind that any version of the installer has made, in the order in which to remove them. */
 const INSTALLED = [
   ...typesOf('apps/v1', 'Deployment'),
-  ...typesOf('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', 'ClusterRole'),
+  ...typesOf('rbac.authorization.k8s.io/v1', 'RoleBinding', 'ClusterRoleBinding', 'ClusterRole'),
+  ...typesOf('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicyBinding', 'ValidatingAdmissionPolicy'),
   ...typesOf('v1', 'ConfigMap', 'ServiceAccount'),
   NAMESPACE,
 ];

@@ -32,6 +32,8 @@ export interface ClusterFacts {
   readonly vpcId: string | undefined;
   readonly subnetIds: readonly string[];
   readonly securityGroupId: string | undefined;
+  /** Its nodes have the Pod Identity Agent built in. */
+  readonly isAutoMode: boolean;
 }
 
 export const providerArnOf = ({ partition, account }: ClusterFacts, issuer: string): string =>

@@ -4,7 +4,9 @@ import { DEFAULT_DEPLOYMENT_NAME } from '../model/deployment.ts';
 import { destinationsSchema } from '../model/destination.ts';
 import { parseDuration } from '../model/duration.ts';
 import type { KeyAdvice } from '../model/input/validate.ts';
+import { listed } from '../model/input/wording.ts';
 import { presentationShape } from '../model/notice-settings.ts';
+import { kmsKeyArnSchema } from '../model/secret-source.ts';
 import { DAY, HOUR, MINUTE } from '../model/time.ts';
 import { parseYaml } from '../model/yaml-input.ts';
 import {
@@ -15,6 +17,7 @@ import {
   exporterOptionsSchema,
   listOf,
   mappingOf,
+  maxConcurrencySchema,
   nameSchema,
   resolveCluster,
   type ResolvedCluster,
@@ -61,7 +64,16 @@ export const sweepIntervalProblem = (interval: number): string | undefined =>
     ? undefined
     : 'give whole minutes, such as "5m", up to an hour';
 
-/** What is no duration at all gets the same advice, which suits these two better than the general one. */
+const LOG_DAYS = [
+  1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
+];
+
+export const logRetentionProblem = (retention: number): string | undefined =>
+  LOG_DAYS.includes(retention / DAY)
+    ? undefined
+    : `CloudWatch takes only ${listed(LOG_DAYS.map((days) => `${days}d`))}`;
+
+/** What is no duration at all gets the same advice, which suits these better than the general one. */
 const durationWithin = (problemOf: (duration: number) => string | undefined): z.ZodType<number> =>
   textSchema.transform((text, context) => {
     const duration = parseDuration(text) ?? NaN;
@@ -96,6 +108,9 @@ export const configSchema = z.strictObject({
   emails: emailsSchema.describe('Addresses that get notices and alarms.').optional(),
   retention: durationWithin(retentionProblem).describe('How long evidence and incidents are kept.').optional(),
   sweepInterval: durationWithin(sweepIntervalProblem).describe('Between two sweeps of a cluster.').optional(),
+  logRetention: durationWithin(logRetentionProblem).describe("How long the functions' logs are kept.").optional(),
+  maxConcurrency: maxConcurrencySchema.describe('How many functions one queue may keep busy.').optional(),
+  kmsKeyArn: kmsKeyArnSchema.describe('Your key for the table, bucket, queues, topics and logs.').optional(),
   permissionsBoundary: z
     .string()
     .regex(/^(arn:[\w-]+:iam::(\d{12}|aws):policy\/)?[\w+=,.@/-]+$/, "give a managed policy's name or ARN")

@@ -13,6 +13,7 @@ export const clusterCheckSchema = z.object({
   Identity: clusterOptionsShape.identity.unwrap(),
   CreateOidcProvider: flag,
   VpcId: z.string().optional(),
+  SubnetIds: z.array(z.string()).optional(),
   OwnSecurityGroup: flag,
 });
 export type ClusterCheckProperties = z.infer<typeof clusterCheckSchema>;
@@ -28,6 +29,9 @@ export type PolicySeedProperties = z.infer<typeof policySeedSchema>;
  * request: whoever may invoke it still cannot choose an image or a permission.
  */
 export const INSTALLATION_VARIABLE = 'PODMEDIC_INSTALLATION';
+
+/** Lambda puts a function in a VPC to sleep after 14 idle days, and its next call fails. A schedule sends this. */
+export const KEEP_AWAKE = { keepAwake: true } as const;
 
 /** The exporter's bundle, beside the installer's own. */
 export const EXPORTER_FILE = 'exporter.mjs';

@@ -14,6 +14,7 @@ import { clusterOptionsShape } from './settings.ts';
 export const mainDetailsSchema = mainDescriptionSchema.extend({
   topicArn: z.string(),
   deadLetterQueueUrl: z.string(),
+  maxConcurrency: z.number().optional(),
   destinations: z.array(destinationsSchema.element),
 });
 export type MainDetails = z.infer<typeof mainDetailsSchema>;
@@ -23,6 +24,8 @@ export const groupDetailsSchema = groupDescriptionSchema.extend({
     clusterSettingsSchema.extend({
       identity: clusterOptionsShape.identity.unwrap(),
       install: clusterOptionsShape.install.unwrap(),
+      /** The first of `writeNamespaces`. All of them might not fit the parameter. */
+      writesIn: z.string().optional(),
     }),
   ),
   roles: z.object({ remediate: z.string(), sweep: z.string() }),

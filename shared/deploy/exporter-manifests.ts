@@ -1,7 +1,9 @@
 // Everything that podmedic puts in an EKS cluster. The installer applies it, and `podmedic manifests` prints it.
-import { gzipSync } from 'node:zlib';
 import type { V1PodSpec } from '@kubernetes/client-node';
+import { parseQuantity } from '../model/kubernetes/quantity.ts';
 import type { Plain } from '../model/plain.ts';
+import { admissionPolicy } from './admission-policy.ts';
+import { type ExporterCode, exporterCode } from './exporter-code.ts';
 import {
   EXPORTER_ENV,
   EXPORTER_GRACE_SECONDS,
@@ -9,7 +11,7 @@ import {
   EXPORTER_PORT,
   EXPORTER_RESOURCES,
 } from './exporter-runtime.ts';
-import { type ClusterCaller, digest, exporterAccountName, exporterName, groupName } from './names.ts';
+import { exporterAccountName, exporterName, groupName } from './names.ts';
 import {
   CONTAINER_SECURITY,
   type Labels,
@@ -21,8 +23,8 @@ import {
   roleAndBinding,
   scrapeAnnotations,
 } from './objects.ts';
-import { exporterRules, type PolicyRule, remediateRules, sweepRules } from './rbac.ts';
-import { DEFAULT_IMAGE, type Installation } from './settings.ts';
+import { exporterRules, remediateRules, remediateRulesByScope, sweepRules } from './rbac.ts';
+import type { ExporterChoices, Installation } from './settings.ts';
 
 /** The installer removes only what bears its own name, so objects that a GitOps tool has taken over stay. */
 export type Manager = 'podmedic-installer' | 'podmedic-manifests';
@@ -42,12 +44,19 @@ export const exporterPodLabels = (deployment: string): Labels => ({
   [DEPLOYMENT_LABEL]: deployment,
 });
 
-const UNPACK = `const fs = require('fs');
-fs.writeFileSync('/app/exporter.mjs', require('zlib').gunzipSync(fs.readFileSync('/code/exporter.mjs.gz')));`;
+/** Where only one of the two is given, the other's default gives way, so that no request is above its limit. */
+function resourcesOf({ resources: { requests, limits } = {} }: ExporterChoices): object {
+  const { requests: leastAsked, limits: mostAllowed } = EXPORTER_RESOURCES;
+  const memory = requests?.memory ?? limits?.memory;
+  const isAbove = (amount: string): boolean => (parseQuantity(memory) ?? 0) > (parseQuantity(amount) ?? 0);
+  return {
+    requests: { ...leastAsked, ...(memory !== undefined && !isAbove(leastAsked.memory) && { memory }), ...requests },
+    limits: { ...(isAbove(mostAllowed.memory) ? { memory } : mostAllowed), ...limits },
+  };
+}
 
-function podSpec(installation: Installation, codeName: string): Plain<V1PodSpec> {
+function podSpec(installation: Installation, code: ExporterCode): Plain<V1PodSpec> {
   const { deployment, cluster, region, identity, exporter } = installation;
-  const image = exporter.image ?? DEFAULT_IMAGE;
   const env = {
     AWS_REGION: region,
     ...exporter.env,
@@ -55,8 +64,8 @@ function podSpec(installation: Installation, codeName: string): Plain<V1PodSpec>
     [EXPORTER_ENV.eventBus]: deployment,
   };
   const common = {
-    image,
-    resources: EXPORTER_RESOURCES,
+    image: code.image,
+    resources: resourcesOf(exporter),
     securityContext: CONTAINER_SECURITY,
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
@@ -69,33 +78,38 @@ function podSpec(installation: Installation, codeName: string): Plain<V1PodSpec>
     tolerations: exporter.tolerations,
     priorityClassName: exporter.priorityClassName,
     imagePullSecrets: exporter.imagePullSecrets?.map((name) => ({ name })),
-    initContainers: [
-      {
-        name: 'unpack',
-        ...common,
-        command: ['node', '-e', UNPACK],
-        volumeMounts: [
-          { name: 'code', mountPath: '/code', readOnly: true },
-          { name: 'app', mountPath: '/app' },
-        ],
-      },
-    ],
+    initContainers: code.unpack && [{ ...code.unpack, ...common }],
     containers: [
       {
         name: 'exporter',
         ...common,
-        command: ['node', ...EXPORTER_NODE_FLAGS, '/app/exporter.mjs'],
+        command: ['node', ...EXPORTER_NODE_FLAGS, code.path],
         // With no role of its own, it must fail rather than borrow the node's.
         env: Object.entries({ AWS_EC2_METADATA_DISABLED: 'true', ...env }).map(([name, value]) => ({ name, value })),
         ...probes(EXPORTER_PORT),
-        volumeMounts: [{ name: 'app', mountPath: '/app', readOnly: true }],
+        volumeMounts: code.volumeMounts,
       },
     ],
-    volumes: [
-      { name: 'code', configMap: { name: codeName } },
-      { name: 'app', emptyDir: { sizeLimit: '16Mi' } },
-    ],
+    volumes: code.volumes,
   };
+}
+
+/** The policy comes before the rights that it confines. */
+function remediateObjects(installation: Installation, labels: Labels): Manifest[] {
+  const { deployment, namespace, actions, maxMode, writeNamespaces } = installation;
+  const name = `${deployment}-remediate`;
+  const subject = { kind: 'Group', name: groupName(deployment, 'remediate') } as const;
+  const policy = installation.admissionPolicy
+    ? admissionPolicy(name, labels, { subject, ownNamespace: namespace, actions })
+    : [];
+  if (!writeNamespaces || maxMode !== 'enforce')
+    return [...policy, ...roleAndBinding(name, labels, remediateRules(installation), subject)];
+  const { everywhere, namespaced } = remediateRulesByScope(installation);
+  return [
+    ...policy,
+    ...roleAndBinding(name, labels, everywhere, subject),
+    ...roleAndBinding(`${name}-writes`, labels, namespaced, subject, writeNamespaces),
+  ];
 }
 
 /** In the order in which to apply them. `bundle` is the content of dist/exporter.mjs. */
@@ -105,12 +119,7 @@ export function exporterManifests(installation: Installation, bundle: Uint8Array
   const account = { name: exporterAccountName(deployment, identity), namespace };
   const labels = ownerLabels(deployment, manager);
   const podLabels = exporterPodLabels(deployment);
-  // Gzipped, it stays under the 256 KiB that a client-side apply can take. Named by content, it cannot change under a
-  // running pod, and a new version rolls the Deployment.
-  const code = gzipSync(bundle, { level: 9 });
-  const codeName = `${name}-${digest(code, 10)}`;
-  const forFunction = (caller: ClusterCaller, rules: PolicyRule[]): Manifest[] =>
-    roleAndBinding(`${deployment}-${caller}`, labels, rules, { kind: 'Group', name: groupName(deployment, caller) });
+  const code = exporterCode(installation.exporter, bundle, { name, namespace, labels });
 
   return [
     restrictedNamespace(namespace, labels),
@@ -124,19 +133,16 @@ export function exporterManifests(installation: Installation, bundle: Uint8Array
       },
     },
     ...roleAndBinding(name, labels, exporterRules(), { kind: 'ServiceAccount', ...account }),
-    ...forFunction('remediate', remediateRules(installation)),
-    ...forFunction('sweep', sweepRules()),
-    {
-      apiVersion: 'v1',
-      kind: 'ConfigMap',
-      metadata: { name: codeName, namespace, labels },
-      immutable: true,
-      binaryData: { 'exporter.mjs.gz': code.toString('base64') },
-    },
+    ...remediateObjects(installation, labels),
+    ...roleAndBinding(`${deployment}-sweep`, labels, sweepRules(), {
+      kind: 'Group',
+      name: groupName(deployment, 'sweep'),
+    }),
+    ...code.configMaps,
     {
       apiVersion: 'apps/v1',
       kind: 'Deployment',
-      metadata: { name, namespace, labels },
+      metadata: { name, namespace, labels: { ...installation.exporter.labels, ...labels } },
       spec: {
         replicas: 1,
         revisionHistoryLimit: 1,
@@ -145,14 +151,14 @@ export function exporterManifests(installation: Installation, bundle: Uint8Array
         selector: { matchLabels: podLabels },
         template: {
           metadata: {
-            labels: { ...podLabels, ...NO_MESH.labels },
+            labels: { ...NO_MESH.labels, ...installation.exporter.labels, ...podLabels },
             annotations: {
               ...NO_MESH.annotations,
               ...scrapeAnnotations(EXPORTER_PORT),
               'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true',
             },
           },
-          spec: podSpec(installation, codeName),
+          spec: podSpec(installation, code),
         },
       },
     },

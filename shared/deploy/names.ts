@@ -47,7 +47,19 @@ export function installationOf(
   cluster: ResolvedCluster,
   { deployment, partition, account, region }: Place,
 ): Installation {
-  const { name, namespace, identity, maxMode, actions, exporter } = cluster;
+  const { name, namespace, identity, maxMode, actions, writeNamespaces, admissionPolicy, exporter } = cluster;
   const roleArn = `arn:${partition}:iam::${account}:role/${exporterRoleName(deployment, name, region)}`;
-  return { deployment, cluster: name, region, roleArn, namespace, identity, maxMode, actions, exporter };
+  return {
+    deployment,
+    cluster: name,
+    region,
+    roleArn,
+    namespace,
+    identity,
+    maxMode,
+    actions,
+    writeNamespaces,
+    admissionPolicy,
+    exporter,
+  };
 }

@@ -9,8 +9,11 @@ import type {
   V1ObjectMeta,
   V1PersistentVolumeClaim,
   V1PodSecurityContext,
+  V1RoleBinding,
   V1SecurityContext,
   V1ServiceAccount,
+  V1ValidatingAdmissionPolicy,
+  V1ValidatingAdmissionPolicyBinding,
 } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
 import type { Plain } from '../model/plain.ts';
@@ -29,6 +32,9 @@ export type Manifest =
   | Named<'ServiceAccount', V1ServiceAccount>
   | Named<'ClusterRole', V1ClusterRole>
   | Named<'ClusterRoleBinding', V1ClusterRoleBinding>
+  | Named<'RoleBinding', V1RoleBinding>
+  | Named<'ValidatingAdmissionPolicy', V1ValidatingAdmissionPolicy>
+  | Named<'ValidatingAdmissionPolicyBinding', V1ValidatingAdmissionPolicyBinding>
   | Named<'ConfigMap', V1ConfigMap>
   | Named<'PersistentVolumeClaim', V1PersistentVolumeClaim>
   | Named<'Deployment', V1Deployment>;
@@ -42,17 +48,28 @@ const RBAC = 'rbac.authorization.k8s.io';
 
 export type RbacSubject = { kind: 'ServiceAccount'; name: string; namespace: string } | { kind: 'Group'; name: string };
 
-export function roleAndBinding(name: string, labels: Labels, rules: PolicyRule[], subject: RbacSubject): Manifest[] {
-  return [
-    { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata: { name, labels }, rules },
-    {
-      apiVersion: `${RBAC}/v1`,
-      kind: 'ClusterRoleBinding',
-      metadata: { name, labels },
-      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },
-      subjects: [subject.kind === 'Group' ? { apiGroup: RBAC, ...subject } : subject],
-    },
-  ];
+/** With `namespaces`, the role is bound in those alone. */
+export function roleAndBinding(
+  name: string,
+  labels: Labels,
+  rules: PolicyRule[],
+  subject: RbacSubject,
+  namespaces?: readonly string[],
+): Manifest[] {
+  const apiVersion = `${RBAC}/v1`;
+  const link = {
+    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },
+    subjects: [subject.kind === 'Group' ? { apiGroup: RBAC, ...subject } : subject],
+  };
+  const bindings: Manifest[] = namespaces
+    ? [...new Set(namespaces)].map((namespace) => ({
+        apiVersion,
+        kind: 'RoleBinding',
+        metadata: { name, namespace, labels },
+        ...link,
+      }))
+    : [{ apiVersion, kind: 'ClusterRoleBinding', metadata: { name, labels }, ...link }];
+  return [{ apiVersion, kind: 'ClusterRole', metadata: { name, labels }, rules }, ...bindings];
 }
 
 export const restrictedNamespace = (name: string, labels: Labels): Manifest => ({

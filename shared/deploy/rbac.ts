@@ -61,6 +61,25 @@ export const exporterRules = (): PolicyRule[] => toRules(WATCH);
 export const sweepRules = (): PolicyRule[] => toRules(LIST);
 export const remediateRules = (powers: Powers): PolicyRule[] => toRules(engineGrants(powers));
 
+export const isNamespacedWrite = (grant: Grant): boolean => !isRead(grant) && grant.resource !== 'nodes';
+
+/** In two parts, so that the second can be bound in some namespaces only. */
+export type ScopedRules = Record<'everywhere' | 'namespaced', PolicyRule[]>;
+
+const byScope = (grants: readonly Grant[]): ScopedRules => ({
+  everywhere: toRules(grants.filter((grant) => !isNamespacedWrite(grant))),
+  namespaced: toRules(grants.filter(isNamespacedWrite)),
+});
+
+export function remediateRulesByScope(powers: Powers): ScopedRules {
+  return byScope(engineGrants(powers));
+}
+
+/** What one action adds to a dry run. */
+export function writeRulesOf(action: ActionName): ScopedRules {
+  return byScope(engineGrants({ maxMode: 'enforce', actions: [action] }).filter((grant) => !isRead(grant)));
+}
+
 /** `podmedic run` is the watcher and the engine in one. Of the actions that its policies use, only some may enforce. */
 export const runRules = (used: readonly ActionName[], enforced: readonly ActionName[]): PolicyRule[] =>
   toRules([

@@ -5,6 +5,7 @@ import type { Plain } from '../model/plain.ts';
 import type { PolicySet } from '../model/policy.ts';
 import { actionsUsed } from '../policy/lint.ts';
 import { effectiveMode, withFlags } from '../policy/mode.ts';
+import { IN_POD } from './in-pod.ts';
 import {
   CONTAINER_SECURITY,
   type Manifest,
@@ -36,21 +37,23 @@ function enforcedActions({ policies, enforce }: RunSettings): ActionName[] {
   return actionsUsed({ ...set, policies: set.policies.filter((policy) => effectiveMode(set, policy) === 'enforce') });
 }
 
-function container({ image, cluster, enforce }: RunSettings, mayWrite: boolean): Plain<V1Container> {
+function container({ image, namespace, cluster, enforce }: RunSettings, mayWrite: boolean): Plain<V1Container> {
   return {
     name: NAME,
     image,
     args: [
       'run',
       '--policies=/etc/podmedic/policies.yaml',
-      // Below the volume's root, which belongs to root and may hold lost+found.
-      '--state=/var/lib/podmedic/state',
+      `--state=${IN_POD.state}`,
       `--metrics-port=${PORT}`,
       ...(cluster === undefined ? [] : [`--cluster-name=${cluster}`]),
       ...(mayWrite ? [] : ['--dry-run']),
       ...(mayWrite && enforce ? ['--enforce'] : []),
     ],
-    env: [{ name: 'PODMEDIC_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } }],
+    env: [
+      { name: 'PODMEDIC_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
+      { name: 'PODMEDIC_IN_CLUSTER', value: namespace },
+    ],
     envFrom: [{ secretRef: { name: `${NAME}-slack`, optional: true } }],
     ...probes(PORT),
     resources: { requests: { cpu: '20m', memory: '160Mi' }, limits: { memory: '512Mi' } },

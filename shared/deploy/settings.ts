@@ -53,7 +53,29 @@ const tolerationSchema = z.strictObject({
 
 export const imageSchema = z.string().regex(/^[\w][\w./:@-]*$/, 'give an image such as registry.example/node:24-slim');
 
+const quantity = textSchema.pipe(
+  z.string().regex(/^\d+(\.\d+)?(m|[kMG]|[KMG]i)?$/, 'give a quantity such as 100m or 128Mi'),
+);
+const amounts = z.strictObject({ cpu: quantity.optional(), memory: quantity.optional() }).optional();
+
+const podLabelsSchema = z
+  .record(z.string(), textSchema)
+  .refine(
+    (labels) =>
+      Object.entries(labels).every(
+        ([key, value]) => /^([a-z0-9.-]+\/)?[A-Za-z0-9][\w.-]{0,62}$/.test(key) && /^[\w.-]{0,63}$/.test(value),
+      ),
+    'a label takes up to 63 letters, digits and _.- in its name and in its value',
+  );
+
 export const exporterOptionsSchema = z.strictObject({
+  prebuiltImage: z
+    .string()
+    .regex(/^\w[\w./:-]*@sha256:[0-9a-f]{64}$/, 'pin it by digest, as in registry.example/podmedic-exporter@sha256:…')
+    .describe("An image that holds the exporter's code, in place of `image` and the ConfigMap.")
+    .optional(),
+  resources: z.strictObject({ requests: amounts, limits: amounts }).optional(),
+  labels: podLabelsSchema.optional(),
   image: imageSchema.describe('Any image with Node.js 24 on its PATH.').optional(),
   imagePullSecrets: oneOrMany(z.string().min(1)).optional(),
   nodeSelector: z.record(z.string(), textSchema).optional(),
@@ -75,6 +97,15 @@ export type ExporterChoices = z.infer<typeof exporterOptionsSchema>;
 export const clusterOptionsShape = {
   maxMode: z.enum(MODES).describe('Caps every policy. Below "enforce", RBAC grants no write.').optional(),
   actions: oneOrMany(z.enum(ACTIONS)).describe('The actions that RBAC allows.').optional(),
+  writeNamespaces: oneOrMany(
+    z.string().regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "give a namespace's exact name; RBAC has no patterns"),
+    'name a namespace, or set "maxMode: dry-run"',
+  )
+    .describe('The only namespaces in which RBAC allows writes.')
+    .optional(),
+  admissionPolicy: flagSchema
+    .describe('Has the cluster refuse any write that the enabled actions would not make.')
+    .optional(),
   install: z.enum(['deploy', 'gitops']).describe('Who puts the exporter and RBAC in the cluster.').optional(),
   identity: z.enum(['irsa', 'pod-identity']).describe('How the exporter gets its role.').optional(),
   createOidcProvider: flagSchema.describe("Registers the cluster's issuer with IAM if nothing has yet.").optional(),
@@ -99,6 +130,9 @@ export const clustersOf = <T extends { name: string }>(cluster: z.ZodType<T>): z
       });
     });
 
+/** As Lambda allows it for a queue. */
+export const maxConcurrencySchema = wholeNumber(2, 1000);
+
 /** The destination that `emails` makes. */
 export const EMAIL_DESTINATION = 'email';
 export const emailsSchema = listOf(z.array(z.email('give an e-mail address')).max(20));
@@ -113,12 +147,16 @@ export const installationSchema = z.object({
   identity: clusterOptionsShape.identity.unwrap(),
   maxMode: z.enum(MODES),
   actions: z.array(z.enum(ACTIONS)),
+  writeNamespaces: z.array(z.string()).optional(),
+  admissionPolicy: z.boolean().optional(),
   exporter: exporterOptionsSchema,
 });
 export type Installation = z.infer<typeof installationSchema>;
 
-export type ResolvedCluster = Required<Omit<ClusterChoices, 'nestedStack'>> &
-  Pick<ClusterChoices, 'nestedStack'> & { readonly name: string };
+type WithNoDefault = 'nestedStack' | 'writeNamespaces' | 'admissionPolicy';
+
+export type ResolvedCluster = Required<Omit<ClusterChoices, WithNoDefault>> &
+  Pick<ClusterChoices, WithNoDefault> & { readonly name: string };
 
 export function resolveCluster(defaults: ClusterChoices, own: ClusterChoices & { name: string }): ResolvedCluster {
   const actions = own.actions ?? defaults.actions ?? DEFAULT_ACTIONS;
@@ -131,6 +169,8 @@ export function resolveCluster(defaults: ClusterChoices, own: ClusterChoices & {
     createOidcProvider: own.createOidcProvider ?? defaults.createOidcProvider ?? false,
     namespace: own.namespace ?? defaults.namespace ?? DEFAULT_NAMESPACE,
     exporter: { ...defaults.exporter, ...own.exporter },
+    writeNamespaces: own.writeNamespaces ?? defaults.writeNamespaces,
+    admissionPolicy: own.admissionPolicy ?? defaults.admissionPolicy,
     nestedStack: own.nestedStack ?? defaults.nestedStack,
   };
 }

@@ -39,4 +39,6 @@ export const parseDestinationsFile = (text: string, fileName: string): NoticeSet
 /** What a message has beside its words. */
 export interface Presentation extends LinkSettings {
   readonly hasButtons?: boolean;
+  /** For a `run` in a pod: what `--in-cluster` takes to reach it. */
+  readonly inCluster?: string;
 }

@@ -19,6 +19,17 @@ function wordsOf(message: Message, now: number): Content {
   }
 }
 
+/** Makes podmedic's own commands work from the reader's machine. Quoted text stays as it is. */
+export function withReachableCommands(content: Content, { inCluster }: Presentation): Content {
+  if (inCluster === undefined) return content;
+  const reachable = (line: string): string =>
+    line.replace(/\bpodmedic (?:incidents \w+|undo)/g, `$& --in-cluster ${inCluster}`);
+  const parts = content.parts.map((part) =>
+    part.style === 'prose' ? { ...part, lines: part.lines.map(reachable) } : part,
+  );
+  return { ...content, parts, footer: reachable(content.footer) };
+}
+
 function offersOf({ incident }: IncidentNotice): Offer[] {
   if (incident.status === 'resolved') return [];
   const request = awaitedApproval(incident)?.id;
@@ -28,7 +39,7 @@ function offersOf({ incident }: IncidentNotice): Offer[] {
 }
 
 export function messageContent(message: Message, now: number, presentation: Presentation = {}): Content {
-  const words = wordsOf(message, now);
+  const words = withReachableCommands(wordsOf(message, now), presentation);
   if (message.kind === 'digest' || !('incident' in message.notice)) return words;
   const isOutdated = message.kind === 'notice' && message.late;
   const buttons = presentation.hasButtons && !isOutdated ? offersOf(message.notice) : [];

@@ -5,6 +5,7 @@ import type { Message } from '../model/ports/destination.ts';
 import { fullCause } from '../model/subcause.ts';
 import { cut, inert } from './chat-text.ts';
 import { linksOf } from './links-of.ts';
+import { withReachableCommands } from './message-content.ts';
 import { stateContent } from './notice-content.ts';
 
 const LONGEST_SUMMARY = 1024;
@@ -22,7 +23,7 @@ const field = (text: string, most = LONGEST_FIELD): string => cut(inert(text), m
 
 function triggerOf(notice: IncidentNotice, presentation: Presentation): object {
   const { cluster, namespace, workload, impact, summary, openedAt } = notice.incident;
-  const content = stateContent(notice);
+  const content = withReachableCommands(stateContent(notice), presentation);
   const details = [...content.parts.flatMap(({ lines }) => lines), content.footer];
   return {
     event_action: 'trigger',

@@ -40,12 +40,14 @@ describe('what outlives a deploy', () => {
     expect(full.one('AWS::SNS::Topic', 'Mail').id).toBe('PodmedicNotifierMail6B33839E');
   });
 
-  it('retains only the table and the bucket, under names that a reinstall cannot collide with', () => {
+  it("retains only the table, the bucket and the deploy's logs, under names that a reinstall cannot collide with", () => {
     const retained = smallest.resources.filter(({ DeletionPolicy }) => DeletionPolicy === 'Retain');
     expect(retained.map(({ Type }) => Type)).toEqual([
       'AWS::DynamoDB::Table',
       'AWS::S3::Bucket',
       'AWS::S3::BucketPolicy',
+      'AWS::Logs::LogGroup',
+      'AWS::Logs::LogGroup',
     ]);
     expect(retained.map(({ Properties }) => Properties.TableName ?? Properties.BucketName).filter(Boolean)).toEqual([]);
   });
@@ -233,6 +235,7 @@ describe('destinations', () => {
       /^(secretsmanager|ssm|kms):/.test(Action),
     );
     expect(reads.map(({ Resource }) => Resource.split(':012345678901:')[1])).toEqual([
+      'key/2222',
       'secret:podmedic/slack-??????',
       'parameter/slack/batch',
       'key/1111',
@@ -306,10 +309,13 @@ describe('IAM', () => {
     expect(roles.filter(({ Properties }) => Properties.ManagedPolicyArns)).toEqual([]);
   });
 
-  it("allows every resource only for Lambda's network interfaces, and denies that to the function's code", () => {
+  it("allows every resource only to read routes and for Lambda's network interfaces, and denies that to the function's code", () => {
     const everywhere = roles
       .flatMap(({ Properties }) => Properties.Policies[0].PolicyDocument.Statement)
-      .filter(({ Resource }) => Resource === '*');
+      .filter(({ Resource }) => Resource === '*')
+      .filter(
+        ({ Action }) => String(Action) !== 'ec2:DescribeSubnets,ec2:DescribeRouteTables,ec2:DescribeVpcEndpoints',
+      );
     expect(actionsOf(everywhere).filter((action) => !action.startsWith('ec2:'))).toEqual([]);
     expect(everywhere.filter(({ Effect }) => Effect === 'Deny')).toHaveLength(everywhere.length / 2);
   });
@@ -359,7 +365,9 @@ describe('IAM', () => {
 
   it('lets the setup function register an issuer or write policies only where the config asks for that', () => {
     expect(
-      actionsOf(smallest.statementsOf('Setup')).filter((action) => /Create(?!Log)|Put(?!Log)/.test(action)),
+      actionsOf(
+        smallest.statementsOf('Setup').filter(({ Resource }) => !String(flat(Resource)).endsWith('/checks/*')),
+      ).filter((action) => /Create(?!Log)|Put(?!Log)/.test(action)),
     ).toEqual([]);
     expect(actionsOf(full.statementsOf('Setup'))).toEqual(
       expect.arrayContaining(['iam:CreateOpenIDConnectProvider', 'ssm:PutParameter']),

@@ -17,6 +17,7 @@ const requestSchema = z.object({
   LogicalResourceId: z.string(),
   PhysicalResourceId: z.string().optional(),
   ResourceProperties: z.record(z.string(), z.unknown()).default({}),
+  OldResourceProperties: z.record(z.string(), z.unknown()).optional(),
 });
 export type ResourceRequest = z.infer<typeof requestSchema>;
 

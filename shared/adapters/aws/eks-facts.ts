@@ -21,6 +21,7 @@ function factsOf(name: string, cluster: Cluster): ClusterFacts {
     vpcId: vpc?.vpcId,
     subnetIds: vpc?.subnetIds ?? [],
     securityGroupId: vpc?.clusterSecurityGroupId,
+    isAutoMode: cluster.computeConfig?.enabled === true,
   };
 }
 

@@ -14,6 +14,10 @@ const sdkError = (error: unknown): SdkError => (typeof error === 'object' && err
 
 export const errorName = (error: unknown): string => sdkError(error).name ?? '';
 
+/** Said of an error from `callAws`. */
+export const isAccessDenied = (error: unknown): boolean =>
+  error instanceof Error && /^(AccessDenied|AuthorizationError|UnauthorizedOperation)/.test(errorName(error.cause));
+
 /** The SDK sent the request more than once, so an earlier try may have taken effect. */
 export const wasRetried = (error: unknown): boolean => (sdkError(error).$metadata?.attempts ?? 1) > 1;
 

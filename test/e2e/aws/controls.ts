@@ -12,7 +12,22 @@ export const PAUSED_POLICY = {
   then: { action: 'delete-pod' },
 };
 
+export const DRILL_POLICY = {
+  name: 'drill',
+  match: { namespaces: ['podmedic-drill-*'] },
+  when: { for: '10m' },
+  then: { action: 'notify' },
+};
+
 export function controlTests(harness: () => Harness) {
+  it('passes `doctor --drill`, whose workloads need not wait as long as the policy says', async () => {
+    const { code, stdout, stderr } = await harness().cli('Admin', ['doctor', '--drill', '--yes', '-o', 'json']);
+    expect(code, stdout + stderr).toBe(0);
+    const links = ['pod', 'exporter', 'function', 'policy', 'evidence', 'notice'];
+    expect(JSON.parse(stdout).checks.map(({ id }) => id)).toEqual([...links, ...links]);
+    expect(stderr).toContain('Deleted the namespace');
+  });
+
   it('waits from `pause` to `resume`, and tries once more after `retry`', async () => {
     const operate = async (...args: string[]) => expect(await harness().cli('Operator', args)).toMatchObject(SUCCESS);
     const incident = (shape: object) =>

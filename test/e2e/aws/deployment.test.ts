@@ -9,7 +9,7 @@ import { FakeServices } from '../../support/fake-services.ts';
 import { CURES } from '../scenarios/index.ts';
 import { type Desk, onCall } from '../scenarios/on-call.ts';
 import { LIMITS, policiesOf, scenarioTests } from '../scenarios/scenario.ts';
-import { controlTests, PAUSED_POLICY } from './controls.ts';
+import { controlTests, DRILL_POLICY, PAUSED_POLICY } from './controls.ts';
 import { deskConfig, openDesk } from './desk.ts';
 import { permissionTests } from './permissions.ts';
 import { PIPELINE_POLICIES, pipelineTests } from './pipeline.ts';
@@ -25,11 +25,12 @@ const SCENARIOS = [...CURES, ...onCall(() => desk)];
 beforeAll(async () => {
   await reserveSecondNode();
   services = await FakeServices.start();
-  const policies = [EDITED_POLICY, PAUSED_POLICY, ...PIPELINE_POLICIES, ...policiesOf(SCENARIOS)];
+  const policies = [DRILL_POLICY, EDITED_POLICY, PAUSED_POLICY, ...PIPELINE_POLICIES, ...policiesOf(SCENARIOS)];
   harness = await startHarness({
     config: {
       clusters: [CLUSTER],
       actions: ACTIONS,
+      admissionPolicy: true,
       exporter: { env: { PODMEDIC_PATIENCE: '2s' } },
       ...deskConfig(services),
     },

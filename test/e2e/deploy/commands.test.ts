@@ -21,11 +21,14 @@ import { type Account, startAccount } from '../../support/aws/account.ts';
 import { FakeSlack } from '../../support/fake-slack.ts';
 import { ACCOUNT, awsEnvironment, REGION } from '../../support/moto.ts';
 import { flat, synthConfig } from '../../support/stack.ts';
-import { clusterFront, CONFIG_MAP, issuerOf, kubectl, podmedic, PRIVATE, scratch, startEks } from './support.ts';
+import { clusterFront, CONFIG_MAP, issuerOf, kubectl, podmedic, scratch, startEks } from './support.ts';
+import { confinementTests } from './confinement.ts';
+import { makeVpc } from './vpc.ts';
 
 let account: Account;
 let eks: Awaited<ReturnType<typeof startEks>>;
 let slack: FakeSlack;
+let vpc: Awaited<ReturnType<typeof makeVpc>>;
 
 beforeAll(async () => {
   [account, eks, slack] = await Promise.all([startAccount(), startEks(), FakeSlack.start()]);
@@ -33,7 +36,9 @@ beforeAll(async () => {
   await new IAMClient({ ...account.config, requestHandler: undefined }).send(
     new CreateOpenIDConnectProviderCommand(provider),
   );
-  eks.clusters.set('dev', {}).set('2024', CONFIG_MAP).set('prod', PRIVATE).set('leaving', { status: 'DELETING' });
+  vpc = await makeVpc(account.gateway.url);
+  eks.clusters.set('dev', {}).set('2024', CONFIG_MAP).set('leaving', { status: 'DELETING' });
+  eks.clusters.set('prod', vpc.cluster(vpc.open, vpc.natted, vpc.served)).set('cut-off', vpc.cluster(vpc.open));
 });
 afterAll(async () => {
   account.stop();
@@ -43,7 +48,12 @@ afterAll(async () => {
 const inAccount = (cwd: string, line: string, env: object = {}) =>
   podmedic(line.split(' '), {
     cwd,
-    env: { ...awsEnvironment(account.gateway.url), AWS_ENDPOINT_URL_EKS: eks.url, ...env },
+    env: {
+      ...awsEnvironment(account.gateway.url),
+      AWS_ENDPOINT_URL_EKS: eks.url,
+      AWS_ENDPOINT_URL_LAMBDA: eks.url,
+      ...env,
+    },
   });
 
 async function doctor(cwd: string, flags = '') {
@@ -66,6 +76,7 @@ describe('init', () => {
     const { status, stdout, stderr } = await inAccount(folder, 'init');
     expect([status, stdout]).toEqual([0, 'podmedic.config.yaml\npolicies.yaml\ncdk.json\n']);
     expect(stderr).toMatch(/Left out leaving.*2024: .*CONFIG_MAP/s);
+    expect(stderr).toMatch(/Left out cut-off.*is public.*security review.*IRSA.*admin.*install: gitops/s);
 
     const config = parseConfig(readFileSync(join(folder, 'podmedic.config.yaml'), 'utf8'), 'config');
     expect(config).toMatchObject({ account: ACCOUNT, region: REGION, policies: 'policies.yaml' });
@@ -75,18 +86,43 @@ describe('init', () => {
       {
         name: 'prod',
         maxMode: 'dry-run',
-        network: { vpc: 'vpc-00000001', subnets: ['subnet-00000001', 'subnet-00000002'] },
+        network: { vpc: vpc.id, subnets: [vpc.natted, vpc.served] },
       },
     ]);
 
     const { status: verdict, passed, rest } = await doctor(folder);
     expect(verdict).toBe(1);
-    expect(passed).toEqual(expect.arrayContaining(['policy-file', 'prod endpoint', 'dev oidc-provider']));
+    expect(passed).toEqual(
+      expect.arrayContaining(['policy-file', 'prod endpoint', 'prod subnets', 'concurrency', 'dev oidc-provider']),
+    );
     expect(Object.keys(rest).filter((key) => !rest[key].startsWith('skipped'))).toEqual([
       'bootstrap',
       '2024 authentication-mode',
     ]);
     expect((await doctor(folder, 'dev')).status).toBe(0);
+  });
+
+  it('offers an install with no admin right', async () => {
+    const folder = scratch();
+    expect((await inAccount(folder, 'init dev --install gitops')).stderr).not.toContain('admin');
+    expect(parseConfig(readFileSync(join(folder, 'podmedic.config.yaml'), 'utf8'), 'config').install).toBe('gitops');
+  });
+
+  it('has doctor fail a public subnet, warn of a small quota, and ask Auto Mode for no agent', async () => {
+    const clusters = `[{name: auto, identity: pod-identity, network: {vpc: ${vpc.id}, subnets: [${vpc.natted}, ${vpc.open}]}}]`;
+    eks.clusters.set('auto', { ...vpc.cluster(), computeConfig: { enabled: true } });
+    eks.state.freeFunctions = 10;
+    const { passed, rest } = await doctor(scratch({ 'podmedic.config.yaml': `clusters: ${clusters}` }));
+    const capped = await doctor(scratch({ 'podmedic.config.yaml': 'clusters: [dev]\nmaxConcurrency: 4' }));
+    eks.state.freeFunctions = 1000;
+    expect(rest).toMatchObject({
+      'auto subnets': expect.stringMatching(/^fail: .* is public/),
+      concurrency: expect.stringMatching(/^warn: .*10 are free.*maxConcurrency/),
+    });
+    expect([passed, capped.passed]).toEqual([
+      expect.arrayContaining(['auto pod-identity']),
+      expect.arrayContaining(['concurrency']),
+    ]);
   });
 
   it("overwrites nothing unless forced, and even then not someone's cdk.json", async () => {
@@ -115,6 +151,8 @@ describe('init', () => {
     expect(readdirSync(folder)).toEqual([]);
   });
 });
+
+describe.concurrent('a stolen remediate role', confinementTests);
 
 describe('manifests', () => {
   const config = `account: '${ACCOUNT}'\nregion: ${REGION}\nclusters: [dev, {name: argo, install: gitops}]`;
@@ -224,6 +262,19 @@ describe('doctor, after a deploy', () => {
     expect(slack.posts).toEqual([]);
   });
 
+  it('starts a drill only on a yes, names the link that fails, and cleans up', async () => {
+    const drills = async () => JSON.parse(await kubectl('get namespaces -l podmedic/drill -o json')).items;
+    expect(await inAccount(folder, 'doctor --drill')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('--yes'),
+    });
+    expect(await drills()).toEqual([]);
+    // This cluster has no node.
+    const { status, stdout } = await inAccount(folder, 'doctor --drill --yes --patience 1s');
+    expect([status, stdout]).toEqual([1, expect.stringMatching(/drill-crash\n +fail +pod[^]*drill-job\n +fail +pod/)]);
+    expect(await drills()).toMatchObject([{ status: { phase: 'Terminating' } }]);
+  });
+
   it('notices what has drifted, gone stale or been left paused, and skips what the caller may not see', async () => {
     await kubectl(
       `create clusterrolebinding ${name}-extra --clusterrole cluster-admin --group podmedic:${name}:remediate`,
@@ -245,7 +296,7 @@ describe('doctor, after a deploy', () => {
       'dead-letters': expect.stringMatching(/^warn: podmedic gave up on 1 message;/),
       slack: expect.stringMatching(/^fail: ops: .*no_service/),
       'dev access-entry': expect.stringMatching(/^skipped/),
-      'dev rbac': expect.stringMatching(/^warn: remediate may patch deployments, .* and 7 more/),
+      'dev rbac': expect.stringMatching(/^warn: remediate may patch deployments, .* and 11 more/),
       'dev heartbeat': expect.stringMatching(/^fail: the last arrived 2h ago/),
       'dev sweep': expect.stringMatching(/^fail: the last one failed: timed out/),
       'dev deployed': expect.stringMatching(/^warn: .*changed.*maxMode/),

@@ -41,7 +41,8 @@ async function setUp(name: string, refuse?: () => number | undefined) {
     return answer;
   }
   async function objects() {
-    const kinds = 'namespaces,serviceaccounts,configmaps,deployments,clusterroles,clusterrolebindings';
+    const kinds =
+      'namespaces,serviceaccounts,configmaps,deployments,clusterroles,clusterrolebindings,rolebindings,validatingadmissionpolicies';
     const { items } = JSON.parse(await kubectl(`get ${kinds} -A -l podmedic/deployment=${name} -o json`));
     return items
       .filter(({ metadata }) => !metadata.deletionTimestamp)
@@ -57,6 +58,25 @@ const mayDeletePods = (name: string) =>
   kubectl(`auth can-i delete pods -A --as someone --as-group podmedic:${name}:remediate`).catch(() => 'no');
 
 describe.concurrent('the installer', () => {
+  it('narrows the writes to some namespaces under an admission policy, and takes all of it away again', async ({
+    expect,
+  }) => {
+    const { send, objects } = await setUp('narrow');
+    await send({ RequestType: 'Create' });
+    expect(
+      await send({ RequestType: 'Update' }, { writeNamespaces: ['default'], admissionPolicy: true }),
+    ).toMatchObject({ Status: 'SUCCESS' });
+    expect(await mayDeletePods('narrow')).toBe('no');
+    expect(await objects()).toEqual(
+      expect.arrayContaining([
+        'RoleBinding default narrow-remediate-writes',
+        'ValidatingAdmissionPolicy - narrow-remediate',
+      ]),
+    );
+    await send({ RequestType: 'Delete' });
+    expect(await objects()).toEqual([]);
+  });
+
   it('waits out a new access entry, upgrades, moves and uninstalls, leaving nothing behind at any step', async ({
     expect,
   }) => {

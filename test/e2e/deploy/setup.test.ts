@@ -7,6 +7,7 @@ import { PolicyParameters } from '../../../shared/adapters/aws/policy-parameters
 import { CLUSTER_CHECK, POLICY_SEED } from '../../../shared/deploy/custom-resources.ts';
 import { ACCOUNT, localClient, startMoto } from '../../support/moto.ts';
 import { CONFIG_MAP, type Invocation, invoke, issuerOf, PRIVATE, startEks } from './support.ts';
+import { makeVpc } from './vpc.ts';
 
 let moto: Awaited<ReturnType<typeof startMoto>>;
 let eks: Awaited<ReturnType<typeof startEks>>;
@@ -79,6 +80,48 @@ describe("the deploy's check of a cluster", () => {
       StackStatus: 'UPDATE_ROLLBACK_IN_PROGRESS',
     } as const;
     expect(await check('prod', PRIVATE, {}, rollback)).toMatchObject({ Status: 'SUCCESS', Data: attributes });
+  });
+
+  it('has those attributes in a rollback even when the cluster is gone', async () => {
+    await check('prod', PRIVATE, inVpc);
+    eks.clusters.delete('prod');
+    const rollback = {
+      RequestType: 'Update',
+      PhysicalResourceId: 'prod',
+      StackStatus: 'UPDATE_ROLLBACK_IN_PROGRESS',
+    } as const;
+    expect(await check('prod', undefined, inVpc, rollback)).toMatchObject({ Status: 'SUCCESS', Data: attributes });
+  });
+
+  it('waits for a right that has just been granted', async () => {
+    let denials = 2;
+    eks.state.denied = { test: () => denials-- > 0 } as any;
+    expect((await check('prod', {})).Status).toBe('SUCCESS');
+    expect(denials).toBeLessThan(0);
+  });
+
+  it('refuses a subnet with no way to AWS, unless the deployment has it already', async () => {
+    const vpc = await makeVpc(moto.url);
+    const placed = (...SubnetIds: string[]) => ({ ...inVpc, VpcId: vpc.id, SubnetIds });
+    async function verdict(properties: object, before?: object) {
+      const OldResourceProperties = before && {
+        Cluster: 'prod',
+        Identity: 'irsa',
+        CreateOidcProvider: 'false',
+        ...before,
+      };
+      const { Status, Reason } = await check('prod', vpc.cluster(), properties, {
+        RequestType: before ? 'Update' : 'Create',
+        OldResourceProperties,
+      });
+      return Reason ?? Status;
+    }
+    expect(await verdict(placed(vpc.natted, vpc.served))).toBe('SUCCESS');
+    expect(await verdict(placed(vpc.natted, vpc.open))).toMatch(`${vpc.open} is public`);
+    expect(await verdict(placed(vpc.isolated))).toMatch(/no NAT gateway, and has no endpoint for s3 or dynamodb\. Fix/);
+    expect(await verdict(placed('subnet-00000009'))).toMatch('has no subnet-00000009');
+    expect(await verdict(placed(vpc.open), { ...placed(), SubnetIds: undefined })).toBe('SUCCESS');
+    expect(await verdict(placed(vpc.open), placed(vpc.natted))).toMatch('is public');
   });
 
   it('registers an issuer only on request and for a cluster that passes, and never removes one', async () => {

@@ -83,7 +83,7 @@ export async function startEks() {
   const clusters = new Map<string, object>();
   /** Groups by `CLUSTER/ROLE-ARN`. */
   const accessEntries = new Map<string, string[]>();
-  const state = { denied: /^$/ };
+  const state = { denied: /^$/, freeFunctions: 1000 };
 
   function answer([name, part, id]: string[]) {
     if (name === undefined) return { clusters: [...clusters.keys()] };
@@ -114,7 +114,11 @@ export async function startEks() {
       const fail = (status: number, type: string) =>
         response.writeHead(status, { 'x-amzn-errortype': type }).end(`{"message":"${type}"}`);
       if (state.denied.test(path)) return fail(403, 'AccessDeniedException');
-      const body = answer(path.split('?')[0].split('/').slice(2).map(decodeURIComponent));
+      // It stands in for this one call of Lambda's too.
+      const AccountLimit = { UnreservedConcurrentExecutions: state.freeFunctions };
+      const body = path.includes('account-settings')
+        ? { AccountLimit }
+        : answer(path.split('?')[0].split('/').slice(2).map(decodeURIComponent));
       return body ? response.end(JSON.stringify(body)) : fail(404, 'ResourceNotFoundException');
     }),
   );
@@ -126,6 +130,7 @@ export interface Invocation {
   PhysicalResourceId?: string;
   ResourceType?: string;
   ResourceProperties?: object;
+  OldResourceProperties?: object;
   StackStatus?: string;
   timeoutSeconds?: number;
 }

@@ -18,7 +18,8 @@ async function stuck(namespace: string, workload: any) {
   return { ns, made, args, fix };
 }
 
-const crashed = (ns: Namespace) => eventually(async () => assert(restartsOf((await ns.pods())[0]) > 0));
+const crashed = (ns: Namespace) =>
+  eventually(async () => assert(restartsOf((await ns.pods())[0]) > 0, 'no restart yet'));
 
 /** `script` gives it a terminal. */
 async function answering(args: string[], answer: string) {

@@ -15,7 +15,7 @@ import { incidents } from '../../../shared/model/records.ts';
 import { HOST, ROOT } from '../cluster/testbed.ts';
 import { awsEnvironment, startMoto } from '../moto.ts';
 import { arn } from './calls.ts';
-import { FakeEks } from './eks.ts';
+import { CLUSTER, FakeEks } from './eks.ts';
 import { Gateway } from './gateway.ts';
 import { startIrsa } from './irsa.ts';
 import { sqsRecord } from './mapping.ts';
@@ -113,8 +113,21 @@ export async function startHarness(options: HarnessOptions) {
     gateway.identities.add({ label: output.replace('PolicyArn', ''), arn: output, statements, trust: [] });
   }
 
+  // A viewer who is also the cluster's admin.
+  const viewer = stack.managedPolicies.get(stack.outputs.ViewerPolicyArn);
+  const statements = [
+    ...viewer,
+    { Effect: 'Allow', Action: ['eks:DescribeCluster', 'sts:GetCallerIdentity'], Resource: '*' },
+  ];
+  gateway.identities.add({ label: 'Admin', arn: 'AdminPolicyArn', statements, trust: [] });
+  eks.accessEntries.push({
+    ClusterName: CLUSTER,
+    PrincipalArn: 'AdminPolicyArn',
+    KubernetesGroups: ['system:masters'],
+  });
+
   /** Runs the built CLI as someone who has only one of the stack's managed policies. */
-  function cli(person: 'Viewer' | 'Operator' | 'PolicyAuthor', args: string[]) {
+  function cli(person: 'Viewer' | 'Operator' | 'PolicyAuthor' | 'Admin', args: string[]) {
     const credentials = gateway.identities.byArn(`${person}PolicyArn`).credentials;
     const options = { cwd: folder, env: { ...env, AWS_ACCESS_KEY_ID: credentials.accessKeyId } };
     return new Promise<{ code: number; stdout: string; stderr: string }>((resolve) => {

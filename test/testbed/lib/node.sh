@@ -48,6 +48,8 @@ serializeImagePulls: false
 featureGates: {KubeletCrashLoopBackOffMax: true}
 crashLoopBackOff: {maxContainerRestartPeriod: "${MAX_BACKOFF:-2s}"}
 END
+  # Kubernetes 1.30 cannot cap its back-off.
+  [[ ! ${oldest:-} ]] || sed -i '/^featureGates:/d; /^crashLoopBackOff:/d' "$run/kubelet.yaml"
   cat >"$run/registry.yml" <<END
 version: 0.1
 storage: {filesystem: {rootdirectory: $run/registry}}
