@@ -8,9 +8,8 @@ import {
   type PolicySeedProperties,
 } from '../shared/deploy/custom-resources.ts';
 import { ACCESS } from '../shared/deploy/iam-access.ts';
-import { parameterNames } from '../shared/model/deployment.ts';
 import { UserError } from '../shared/model/errors.ts';
-import { allow, clusterArn, parameterArn, statementsFor } from './iam.ts';
+import { allow, clusterArn, statementsFor } from './iam.ts';
 import { BundledFunction, type Logs } from './lambda.ts';
 import type { PlannedCluster, StackPlan } from './plan.ts';
 
@@ -45,10 +44,6 @@ export class Setup extends Construct {
         // Any cluster: a list would outgrow the role, and a rollback checks clusters that are no longer on it.
         allow(['eks:DescribeCluster'], [clusterArn(this, '*')]),
         allow(['cloudformation:DescribeStacks'], [stack.stackId, nestedStacksOf(stack)]),
-        allow(
-          ['ssm:GetParameter', 'ssm:PutParameter', 'ssm:DeleteParameters'],
-          [parameterArn(this, parameterNames(plan.name).check('*'))],
-        ),
         ...(plan.clusters.some(({ network }) => network) ? [allow(READ_ROUTES, ['*'])] : []),
         ...(providerActions.length > 0 ? [allow(providerActions, providers)] : []),
         ...(plan.policies === undefined ? [] : statementsFor(this, ACCESS.policyWriter, { name: plan.name })),

@@ -5,7 +5,7 @@ const LONGEST_VALUE = 2000;
 
 function textLine(time: string, level: string, message: string, fields: LogFields): string {
   const { namespace, workload, cluster, ...rest } = fields;
-  const subject = workload === undefined ? [] : [`${String(namespace)}/${String(workload)}`];
+  const subject = workload === undefined ? [] : [[namespace, workload].filter(Boolean).join('/')];
   const pairs = Object.entries(workload === undefined ? { namespace, ...rest } : rest).flatMap(([key, value]) =>
     value === undefined ? [] : [`${key}=${/^[^\s"]+$/.test(String(value)) ? String(value) : JSON.stringify(value)}`],
   );

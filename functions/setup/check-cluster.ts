@@ -20,6 +20,7 @@ import {
 import type { ClusterCheckAttributes, ClusterCheckProperties } from '../../shared/deploy/custom-resources.ts';
 import { checkSubnets } from '../../shared/deploy/subnet-checks.ts';
 import { messageOf, UserError } from '../../shared/model/errors.ts';
+import { checkId } from './check-id.ts';
 
 const refusal = (cluster: string, failures: readonly Check[]): UserError =>
   new UserError(
@@ -56,12 +57,12 @@ export async function checkCluster(
   if (!facts) throw refusal(name, [missingCluster(name, await eks.config.region())]);
 
   const { issuer = 'none', securityGroupId = 'none' } = facts;
-  answer.physicalId = name;
-  answer.attributes = {
+  const attributes = {
     Issuer: issuer,
     ProviderArn: providerArnOf(facts, issuer),
     SecurityGroupId: securityGroupId,
   } satisfies ClusterCheckAttributes;
+  answer.attributes = attributes;
 
   const iam = new IAMClient(config);
   const irsa = Identity === 'irsa';
@@ -77,4 +78,5 @@ export async function checkCluster(
   ].filter(({ status }) => status === 'fail');
   if (failures.length > 0) throw refusal(name, failures);
   if (irsa && !audiences) await createOidcProvider(iam, issuer);
+  answer.physicalId = checkId(name, attributes);
 }

@@ -13,14 +13,12 @@ import { messageOf } from '../../shared/model/errors.ts';
 import { MINUTE, SECOND } from '../../shared/model/time.ts';
 import { createLogger } from '../common/telemetry.ts';
 import { checkCluster } from './check-cluster.ts';
-import { LastCheck } from './last-check.ts';
+import { attributesIn } from './check-id.ts';
 
 const log = createLogger('setup');
 
 /** A right that the same update has granted can be denied for half a minute. */
 const PATIENCE = MINUTE;
-
-const deploymentName = (): string => deploymentNameSchema.parse(process.env.PODMEDIC_NAME);
 
 async function oncePermitted(deadline: number, work: () => Promise<void>): Promise<void> {
   const until = Math.min(Date.now() + PATIENCE, deadline - 10 * SECOND);
@@ -38,28 +36,23 @@ async function oncePermitted(deadline: number, work: () => Promise<void>): Promi
 
 async function seedPolicies(properties: unknown): Promise<void> {
   const text = gunzipSync(Buffer.from(policySeedSchema.parse(properties).Gzipped, 'base64')).toString();
-  const result = await new PolicyParameters(new SSMClient(clientConfig()), deploymentName()).seed(text);
+  const name = deploymentNameSchema.parse(process.env.PODMEDIC_NAME);
+  const result = await new PolicyParameters(new SSMClient(clientConfig()), name).seed(text);
   log.info(result === 'stored' ? 'stored the policies' : 'kept the policies in SSM, as someone has changed them there');
 }
 
 const handle: ResourceHandler = async (request, answer, deadline) => {
   const { RequestType, ResourceProperties, OldResourceProperties } = request;
+  // The policies belong to the operator, and an OIDC provider to whoever has come to use it.
+  if (RequestType === 'Delete') return;
   if (request.ResourceType === POLICY_SEED) {
-    // The policies belong to the operator, so a Delete leaves them.
-    if (RequestType === 'Delete') return;
     answer.physicalId = 'policies';
-    return oncePermitted(deadline, () => seedPolicies(ResourceProperties));
+    await oncePermitted(deadline, () => seedPolicies(ResourceProperties));
+  } else {
+    answer.attributes = attributesIn(answer.physicalId);
+    const before = clusterCheckSchema.safeParse(OldResourceProperties).data;
+    await oncePermitted(deadline, () => checkCluster(clusterCheckSchema.parse(ResourceProperties), before, answer));
   }
-
-  const properties = clusterCheckSchema.parse(ResourceProperties);
-  const last = new LastCheck(deploymentName(), properties.Cluster);
-  // An OIDC provider stays too, for whoever has come to use it.
-  if (RequestType === 'Delete') return last.forget();
-  if (RequestType === 'Update') answer.attributes = await last.read();
-  await oncePermitted(deadline, () =>
-    checkCluster(properties, clusterCheckSchema.safeParse(OldResourceProperties).data, answer),
-  );
-  await last.keep(answer.attributes);
 };
 
 export const handler = (event: unknown, context: Context): Promise<void> =>

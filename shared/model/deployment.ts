@@ -43,8 +43,7 @@ interface ParameterNames {
   group(id: string): string;
   noticePart(id: string): string;
   readonly buttons: string;
-  /** What the last good check of a cluster returned. */
-  check(cluster: string): string;
+
   /** Holds the three below. CloudFormation owns nothing under it, so that no deploy undoes an edit. */
   readonly policyRoot: string;
   /** A small policy file as it is, or a pointer to the parts of a large one. */
@@ -62,7 +61,7 @@ export function parameterNames(name: string): ParameterNames {
     group: (id) => `${root}/deployment/group-${id}`,
     noticePart: (id) => `${root}/deployment/notices-${id}`,
     buttons: `${root}/deployment/slack-buttons`,
-    check: (cluster) => `${root}/checks/${cluster}`,
+
     policyRoot: `${root}/policies`,
     policies: `${root}/policies/current`,
     policyParts: `${root}/policies/parts`,

@@ -365,9 +365,7 @@ describe('IAM', () => {
 
   it('lets the setup function register an issuer or write policies only where the config asks for that', () => {
     expect(
-      actionsOf(
-        smallest.statementsOf('Setup').filter(({ Resource }) => !String(flat(Resource)).endsWith('/checks/*')),
-      ).filter((action) => /Create(?!Log)|Put(?!Log)/.test(action)),
+      actionsOf(smallest.statementsOf('Setup')).filter((action) => /Create(?!Log)|Put(?!Log)/.test(action)),
     ).toEqual([]);
     expect(actionsOf(full.statementsOf('Setup'))).toEqual(
       expect.arrayContaining(['iam:CreateOpenIDConnectProvider', 'ssm:PutParameter']),

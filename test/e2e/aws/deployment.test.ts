@@ -25,7 +25,7 @@ const SCENARIOS = [...CURES, ...onCall(() => desk)];
 beforeAll(async () => {
   await reserveSecondNode();
   services = await FakeServices.start();
-  const policies = [DRILL_POLICY, EDITED_POLICY, PAUSED_POLICY, ...PIPELINE_POLICIES, ...policiesOf(SCENARIOS)];
+  const policies = [EDITED_POLICY, DRILL_POLICY, PAUSED_POLICY, ...PIPELINE_POLICIES, ...policiesOf(SCENARIOS)];
   harness = await startHarness({
     config: {
       clusters: [CLUSTER],

@@ -83,13 +83,9 @@ describe("the deploy's check of a cluster", () => {
   });
 
   it('has those attributes in a rollback even when the cluster is gone', async () => {
-    await check('prod', PRIVATE, inVpc);
+    const { PhysicalResourceId } = await check('prod', PRIVATE, inVpc);
     eks.clusters.delete('prod');
-    const rollback = {
-      RequestType: 'Update',
-      PhysicalResourceId: 'prod',
-      StackStatus: 'UPDATE_ROLLBACK_IN_PROGRESS',
-    } as const;
+    const rollback = { RequestType: 'Update', PhysicalResourceId, StackStatus: 'UPDATE_ROLLBACK_IN_PROGRESS' } as const;
     expect(await check('prod', undefined, inVpc, rollback)).toMatchObject({ Status: 'SUCCESS', Data: attributes });
   });
 

@@ -129,7 +129,13 @@ export async function startHarness(options: HarnessOptions) {
   /** Runs the built CLI as someone who has only one of the stack's managed policies. */
   function cli(person: 'Viewer' | 'Operator' | 'PolicyAuthor' | 'Admin', args: string[]) {
     const credentials = gateway.identities.byArn(`${person}PolicyArn`).credentials;
-    const options = { cwd: folder, env: { ...env, AWS_ACCESS_KEY_ID: credentials.accessKeyId } };
+    const { accessKeyId, secretAccessKey, sessionToken } = credentials;
+    const keys = {
+      AWS_ACCESS_KEY_ID: accessKeyId,
+      AWS_SECRET_ACCESS_KEY: secretAccessKey,
+      AWS_SESSION_TOKEN: sessionToken,
+    };
+    const options = { cwd: folder, env: { ...env, ...keys } };
     return new Promise<{ code: number; stdout: string; stderr: string }>((resolve) => {
       execFile(process.execPath, [join(ROOT, 'dist/podmedic.mjs'), ...args], options, (error, stdout, stderr) =>
         resolve({ code: Number(error?.code ?? 0), stdout, stderr }),

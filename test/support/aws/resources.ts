@@ -94,7 +94,9 @@ export const MAKERS: Record<string, Maker> = {
     rules.push({ arn: ruleArn, schedule: ScheduleExpression, targets: Targets });
     if (EventPattern) {
       await aws.events.send(new PutRuleCommand({ Name, EventBusName, EventPattern: JSON.stringify(EventPattern) }));
-      await aws.events.send(new PutTargetsCommand({ Rule: Name, EventBusName, Targets }));
+      // moto takes a message group for the mark of a FIFO queue.
+      const ungrouped = Targets.map(({ SqsParameters, ...target }) => target);
+      await aws.events.send(new PutTargetsCommand({ Rule: Name, EventBusName, Targets: ungrouped }));
     }
     return { Ref: Name, Arn: ruleArn };
   },
