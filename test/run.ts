@@ -17,7 +17,7 @@ const SLOWEST = ['test/e2e/aws/', 'test/e2e/faults/', 'test/e2e/run/'];
 const NEEDS_TWO_CORES = 'test/e2e/aws/deployment.test.ts';
 /** This one spends its minutes waiting for leases to run out, so it takes no turn from the others. */
 const MOSTLY_WAITS = 'test/e2e/faults/api-server.test.ts';
-const ONLY_IN_THE_LONG_FORM = 'test/e2e/versions/';
+const ONLY_IN_THE_LONG_FORM = 'test/e2e/long/';
 const FAILED: Tally = { ...NOTHING, failed: 1 };
 const LINES_REPEATED = 80;
 /** The end of the output of each file that failed. It is shown again last, as CI may keep only the end of a log. */

@@ -38,7 +38,10 @@ export class Playback {
         (object.kind === 'Pod' && podTroubles(object, clock()).length > 0) ||
         (object.kind === 'Job' && jobTrouble(object, clock()) !== undefined);
       if (isTroubled) troubled.add(uid);
-      if (isTroubled || wasTroubled) for (const scope of await engine.locate(hintFor(object))) await engine.pass(scope);
+      // The recording goes on at the moment when `run` woke, which may be just before this engine would.
+      const isBeingTreated = object.kind === 'Job' && cluster.writes.some(({ write }) => write.target.uid === uid);
+      if (isTroubled || wasTroubled || isBeingTreated)
+        for (const scope of await engine.locate(hintFor(object))) await engine.pass(scope);
     }
 
     for (const object of [...cluster.objects.values()]) await report(object);

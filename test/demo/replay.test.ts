@@ -21,7 +21,7 @@ it('makes the writes that podmedic made on the real cluster, and comes to the sa
   const { recording, playback, evidence, incidents } = await play();
   expect(playback.writes().sort(), 'if this is meant, run: npm start -- --record').toEqual(recording.writes.toSorted());
   expect(playback.writes().join()).not.toContain('toolbox');
-  expect(incidents).toHaveLength(5);
+  expect(incidents).toHaveLength(6);
   expect(unfinished(incidents)).toEqual([]);
 
   const saved = JSON.stringify([...evidence.saved.values()]);

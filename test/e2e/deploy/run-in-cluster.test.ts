@@ -99,7 +99,7 @@ describe.concurrent('in a pod', () => {
 
     expect(await helm('helm4', 'install podmedic -n ops --wait', values)).toMatchObject({ status: 0, stderr: '' });
     await ns.create(deployment('web', needsMemory()));
-    await eventually(() => expect(notices.join()).toContain('Would act'));
+    await eventually(() => expect(notices.join()).toMatch(/would patch/i));
     expect([await may('delete pods -n shop'), await may('create events -n shop'), ns.writes()]).toEqual([
       'no',
       'no',
@@ -174,7 +174,7 @@ describe('the chart', () => {
   it.for<[object, string]>([
     [{ image: {} }, 'set image.repository'],
     [{ enforced: true }, 'enforced'],
-    [{ enforce: 'yes' }, 'enforce'],
+    [{ enforce: 'sure' }, 'enforce'],
     [{ enforce: true, actions: ['fail-job'] }, 'a policy enforces delete-pod'],
   ])('refuses %j', async ([values, problem], { expect }) => {
     const result = await helm('helm3', 'template podmedic --kube-version 1.30.0', values);

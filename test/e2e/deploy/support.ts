@@ -34,7 +34,12 @@ async function serve(server: Server): Promise<string> {
 /** Never throws for an exit status. */
 export function run(file: string, args: string[], options: { cwd?: string; env?: object } = {}) {
   return new Promise<{ status: number; stdout: string; stderr: string }>((resolve) => {
-    const env = { PATH: process.env.PATH, KUBECONFIG: process.env.KUBECONFIG ?? '/dev/null', ...options.env };
+    const env = {
+      PATH: process.env.PATH,
+      KUBECACHEDIR: process.env.KUBECACHEDIR,
+      KUBECONFIG: process.env.KUBECONFIG ?? '/dev/null',
+      ...options.env,
+    };
     execFile(file, args, { cwd: options.cwd, env, maxBuffer: 1 << 26 }, (error, stdout, stderr) =>
       resolve({ status: error ? Number(error.code) : 0, stdout, stderr }),
     ).stdin.end();

@@ -98,7 +98,8 @@ const heldOpen = {
 
 /** These count as stuck only after minutes. */
 export const WAITING: Broken[] = [
-  broken('memory-limit-too-small', 'tiny-limit', running(SERVE, limit('100Ki'))),
+  // The pod's own cgroup has that limit too, so it is the sandbox that cannot start.
+  broken('memory-limit-too-small', 'tiny-limit', running(SERVE, limit('100Ki')), null),
   broken('config-missing', 'no-volume-secret', withVolume(SERVE, { secret: { secretName: 'absent' } }), null),
   broken(
     'volume-unavailable',

@@ -31,7 +31,7 @@ describe.concurrent.for(SOURCES)('installed from a %s', (source) => {
 
   it('finds its exporter for `manifests`', async ({ expect }) => {
     const cwd = scratch({ 'podmedic.config.yaml': '{clusters: [a], identity: pod-identity, region: eu-west-1}' });
-    expect((await run(bin('podmedic'), ['manifests'], { cwd })).stdout).toContain('exporter.mjs.gz: H4sI');
+    expect((await run(bin('podmedic'), ['manifests'], { cwd })).stdout).toContain('exporter.mjs.gz.00: H4sI');
   });
 
   it('remediates with `podmedic run`', async ({ expect, onTestFinished }) => {
