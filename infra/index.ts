@@ -1,21 +1,3 @@
-import type { ActionName } from '../shared/model/action-traits.ts';
-import { Podmedic } from './podmedic.ts';
-import type {
-  ClusterOptions,
-  ClusterProps,
-  ExporterProps,
-  NetworkProps,
-  PagerDutyDestination,
-  PodmedicProps,
-  SecretProps,
-  SlackButtonsProps,
-  SlackDestination,
-  SnsDestination,
-  TeamsDestination,
-  Toleration,
-  WebhookDestination,
-} from './props.ts';
-
 export { Podmedic } from './podmedic.ts';
 export type {
   ClusterOptions,

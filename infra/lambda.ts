@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { ArnFormat, Duration, RemovalPolicy, Stack, Token, Tokenization } from 'aws-cdk-lib';
 import { Effect, PolicyDocument, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, type CfnFunction, Code, Function as Lambda, Runtime } from 'aws-cdk-lib/aws-lambda';
-import { type ILogGroup, LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Construct } from 'constructs';
@@ -34,7 +34,7 @@ export class Logs extends Construct {
 
   constructor(
     scope: Construct,
-    private readonly retention: RetentionDays,
+    private readonly retentionDays: number,
     private readonly encryptionKey: IKey | undefined,
   ) {
     super(scope, 'Logs');
@@ -43,7 +43,10 @@ export class Logs extends Construct {
   of(kind: FunctionKind): ILogGroup {
     // These two say why a deploy failed, so its rollback must leave them.
     const removalPolicy = kind === 'setup' || kind === 'installer' ? RemovalPolicy.RETAIN : RemovalPolicy.DESTROY;
-    const { retention, encryptionKey } = this;
+    const { retentionDays, encryptionKey } = this;
+    const retention = Object.values(RetentionDays).find(
+      (days): days is RetentionDays => Number(days) === retentionDays,
+    );
     const group = this.groups.get(kind) ?? new LogGroup(this, kind, { retention, encryptionKey, removalPolicy });
     this.groups.set(kind, group);
     return group;

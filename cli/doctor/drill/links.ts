@@ -29,9 +29,11 @@ export interface Trail {
 
 /** Undefined if it has not come in time. */
 async function awaited<T>({ patience, signal }: Trail, look: () => Promise<T | undefined>): Promise<T | undefined> {
-  for (const until = Date.now() + patience; ; await sleep(2 * SECOND, undefined, { signal })) {
+  const until = Date.now() + patience;
+  for (;;) {
     const found = await look();
     if (found !== undefined || Date.now() > until) return found;
+    await sleep(2 * SECOND, undefined, { signal });
   }
 }
 
