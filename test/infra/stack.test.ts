@@ -235,7 +235,7 @@ describe('destinations', () => {
       /^(secretsmanager|ssm|kms):/.test(Action),
     );
     expect(reads.map(({ Resource }) => Resource.split(':012345678901:')[1])).toEqual([
-      'key/2222',
+      'key/22222222-2222-2222-2222-222222222222',
       'secret:podmedic/slack-??????',
       'parameter/slack/batch',
       'key/1111',

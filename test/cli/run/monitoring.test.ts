@@ -10,7 +10,7 @@ import { MemoryTable } from '../../support/memory-table.ts';
 import { TOOLS } from '../../support/moto.ts';
 import { scratchFolder } from '../../support/operator-cli.ts';
 
-const PROMTOOL = join(TOOLS, 'promtool/bin/promtool');
+const PROMTOOL = join(TOOLS, 'prometheus/usr/bin/promtool');
 const RULES = join(import.meta.dirname, '../../../examples/monitoring/alerts.yaml');
 const dashboard = JSON.parse(readFileSync(join(RULES, '../dashboard.json'), 'utf8'));
 const panelQueries: string[] = dashboard.panels.flatMap(({ targets }) => targets.map(({ expr }) => expr));

@@ -1,7 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { parse } from 'yaml';
 import { notifyEnvironment, parseNotifyEnvironment } from '../../../shared/deploy/notify-function.ts';
 import { destinationsSchema, isDefault } from '../../../shared/model/destination.ts';
+import { parseDestinationsFile } from '../../../shared/model/notice-settings.ts';
 import { codeBlocks } from '../../support/code-blocks.ts';
 
 const slack = (name: string, more = {}) => ({ name, type: 'slack', secret: 'slack/ops', ...more }) as const;
@@ -45,7 +46,10 @@ it('reaches the notify function as the stack set it', () => {
   );
 });
 
-it('accepts the sample in the docs', () => {
+it('accepts the sample in the docs, and the example', () => {
   const [sample] = codeBlocks('docs/notices.md', 'yaml');
-  expect(destinationsSchema.parse(parse(sample).destinations)).toHaveLength(3);
+  expect(parseDestinationsFile(sample, 'sample').destinations).toHaveLength(3);
+  expect(
+    parseDestinationsFile(readFileSync('examples/destinations.yaml', 'utf8'), 'example').destinations,
+  ).toHaveLength(4);
 });
