@@ -288,12 +288,6 @@ spec:
             periodSeconds: 20
             timeoutSeconds: 10
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 20m
-              memory: 160Mi
-            limits:
-              memory: 512Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -301,6 +295,12 @@ spec:
               drop:
                 - ALL
           terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            requests:
+              cpu: 20m
+              memory: 160Mi
+            limits:
+              memory: 512Mi
           volumeMounts:
             - name: policies
               mountPath: /etc/podmedic

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { UserError } from '../../shared/model/errors.ts';
-import type { WatchedKind } from '../../shared/model/hint.ts';
+import { WATCHED_KINDS, type WatchedKind } from '../../shared/model/hint.ts';
+import { kindNamed } from '../../shared/policy/kinds.ts';
 import { oneLine } from '../../shared/redaction/printable.ts';
 
 export interface WorkloadName {
@@ -9,21 +10,10 @@ export interface WorkloadName {
   readonly name: string;
 }
 
-const SHORT_NAMES: readonly (readonly [WatchedKind, string])[] = [
-  ['Pod', 'po'],
-  ['Deployment', 'deploy'],
-  ['ReplicaSet', 'rs'],
-  ['StatefulSet', 'sts'],
-  ['DaemonSet', 'ds'],
-  ['ReplicationController', 'rc'],
-  ['Job', 'job'],
-  ['CronJob', 'cj'],
-];
-
-/** As kubectl spells it: `deploy`, `deployment`, `Deployments` or `deployment.apps`. */
+/** On a command line, kubectl also takes the version: `deployment.v1.apps`. */
 function kindCalled(word: string): WatchedKind | undefined {
-  const bare = word.toLowerCase().replace(/\.(?:v1\.)?(?:apps|batch)$/, '');
-  return SHORT_NAMES.find(([kind, short]) => [short, kind.toLowerCase(), `${kind.toLowerCase()}s`].includes(bare))?.[0];
+  const named = kindNamed(word.replace(/\.v1(?=\.(?:apps|batch)$)/i, ''));
+  return WATCHED_KINDS.find((kind) => kind === named);
 }
 
 /** The workload in `deploy/cart`, if the text names one. */

@@ -1,7 +1,7 @@
 import type { PauseScope } from '../../shared/engine/operator/pauses.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { quoted } from '../../shared/model/input/wording.ts';
-import { kindAndName } from '../../shared/model/kubernetes/meta.ts';
+import { kindAndName, NAMESPACE_NAME } from '../../shared/model/kubernetes/meta.ts';
 import { workloadNamed } from '../diagnose/arguments.ts';
 import type { StateOptions } from '../options.ts';
 
@@ -11,7 +11,6 @@ export interface ScopeOptions extends StateOptions {
   readonly workload?: readonly string[];
 }
 
-const NAMESPACE = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 const MOST_SCOPES = 200;
 
 /** As incidents name it. A custom resource goes by its own kind, as in Rollout/cart. */
@@ -32,7 +31,7 @@ export function scopesFrom({ cluster, namespace, workload }: ScopeOptions): Paus
   };
   refuse(
     'namespace',
-    namespace?.find((name) => !NAMESPACE.test(name)),
+    namespace?.find((name) => !NAMESPACE_NAME.test(name)),
   );
   refuse(
     'cluster',

@@ -3,14 +3,12 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { admissionSpec } from '../../shared/deploy/admission-policy.ts';
 import { ADMITTED_WRITES } from '../../shared/deploy/admitted-writes.ts';
-import { IN_POD } from '../../shared/deploy/in-pod.ts';
-import { CONTAINER_SECURITY, NO_MESH, POD_SECURITY, probes, scrapeAnnotations } from '../../shared/deploy/objects.ts';
 import { runRules, writeRulesOf } from '../../shared/deploy/rbac.ts';
+import { RUN_POD } from '../../shared/deploy/run-manifests.ts';
 import { ACTIONS, touchesCluster } from '../../shared/model/action-traits.ts';
 import { destinationSchema } from '../../shared/model/destination.ts';
 import { BUILT_IN_POLICIES_YAML } from '../../shared/policy/built-in.ts';
 
-const PORT = 8080;
 const WRITING = ACTIONS.filter((action) => touchesCluster({ action }));
 
 const fromSource = {
@@ -20,18 +18,7 @@ const fromSource = {
     WRITING.map((action) => [action, { ...writeRulesOf(action), admitted: ADMITTED_WRITES[action] }]),
   ),
   admissionSpec: admissionSpec('SUBJECT', 'OWN_NAMESPACE', 'ADMITTED'),
-  pod: {
-    port: PORT,
-    state: IN_POD.state,
-    labels: NO_MESH.labels,
-    annotations: { ...NO_MESH.annotations, ...scrapeAnnotations(PORT) },
-    securityContext: { ...POD_SECURITY, fsGroupChangePolicy: 'OnRootMismatch' },
-    container: {
-      ...probes(PORT),
-      securityContext: CONTAINER_SECURITY,
-      terminationMessagePolicy: 'FallbackToLogsOnError',
-    },
-  },
+  pod: RUN_POD,
 };
 
 const text = z.string();

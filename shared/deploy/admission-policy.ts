@@ -1,15 +1,14 @@
 // RBAC cannot limit a patch to some fields. This policy does, for podmedic's own requests and nobody else's.
 import type { V1ValidatingAdmissionPolicySpec } from '@kubernetes/client-node';
 import { type ActionName, ACTIONS, TRAITS } from '../model/action-traits.ts';
+import { isRead } from '../model/kubernetes/grant.ts';
 import type { Plain } from '../model/plain.ts';
 import { ADMITTED_WRITES, VARIABLES } from './admitted-writes.ts';
 import type { Labels, Manifest, RbacSubject } from './objects.ts';
 
 const API = 'admissionregistration.k8s.io/v1';
 
-const WRITES = ACTIONS.flatMap((action) => TRAITS[action].rights).filter(({ verb }) =>
-  ['create', 'patch', 'delete'].includes(verb),
-);
+const WRITES = ACTIONS.flatMap((action) => TRAITS[action].rights).filter((grant) => !isRead(grant));
 
 /** `admitted` is an expression. The chart passes placeholders for all three. */
 export function admissionSpec(

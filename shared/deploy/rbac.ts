@@ -2,7 +2,7 @@
 import type { V1PolicyRule } from '@kubernetes/client-node';
 import { type ActionName, ACTIONS, TRAITS } from '../model/action-traits.ts';
 import { WATCHED_KINDS } from '../model/hint.ts';
-import { describeGrant, type Grant, may } from '../model/kubernetes/grant.ts';
+import { describeGrant, type Grant, isRead, may } from '../model/kubernetes/grant.ts';
 import { KINDS } from '../model/kubernetes/kinds.ts';
 import type { Plain } from '../model/plain.ts';
 import type { Mode } from '../model/policy.ts';
@@ -30,8 +30,6 @@ const DIAGNOSE = [
   ...may('list', 'apps', 'replicasets', 'controllerrevisions'),
   ...may('get', 'batch', 'jobs', 'cronjobs'),
 ];
-
-const isRead = ({ verb }: Grant): boolean => verb === 'get' || verb === 'list' || verb === 'watch';
 
 export interface Powers {
   readonly maxMode: Mode;

@@ -31,6 +31,20 @@ const NAME = 'podmedic';
 const PORT = 8080;
 const LABELS = { 'app.kubernetes.io/name': 'podmedic', 'app.kubernetes.io/component': 'run' };
 
+/** The chart's pod has these too. */
+export const RUN_POD = {
+  port: PORT,
+  state: IN_POD.state,
+  labels: NO_MESH.labels,
+  annotations: { ...NO_MESH.annotations, ...scrapeAnnotations(PORT) },
+  securityContext: { ...POD_SECURITY, fsGroupChangePolicy: 'OnRootMismatch' },
+  container: {
+    ...probes(PORT),
+    securityContext: CONTAINER_SECURITY,
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+  },
+};
+
 /** Only the policies that will enforce earn their actions a right. */
 function enforcedActions({ policies, enforce }: RunSettings): ActionName[] {
   const { set } = withFlags(policies.set, { enforce });
@@ -55,10 +69,9 @@ function container({ image, namespace, cluster, enforce }: RunSettings, mayWrite
       { name: 'PODMEDIC_IN_CLUSTER', value: namespace },
     ],
     envFrom: [{ secretRef: { name: `${NAME}-slack`, optional: true } }],
-    ...probes(PORT),
+    ...RUN_POD.container,
     resources: { requests: { cpu: '20m', memory: '160Mi' }, limits: { memory: '512Mi' } },
-    securityContext: CONTAINER_SECURITY,
-    terminationMessagePolicy: 'FallbackToLogsOnError',
+
     volumeMounts: [
       { name: 'policies', mountPath: '/etc/podmedic', readOnly: true },
       { name: 'state', mountPath: '/var/lib/podmedic' },
@@ -94,14 +107,14 @@ export function runManifests(settings: RunSettings): Manifest[] {
         selector: { matchLabels: LABELS },
         template: {
           metadata: {
-            labels: { ...LABELS, ...NO_MESH.labels },
-            annotations: { ...NO_MESH.annotations, ...scrapeAnnotations(PORT) },
+            labels: { ...LABELS, ...RUN_POD.labels },
+            annotations: RUN_POD.annotations,
           },
           spec: {
             serviceAccountName: NAME,
             // A Service named podmedic would otherwise set PODMEDIC_PORT and its like.
             enableServiceLinks: false,
-            securityContext: { ...POD_SECURITY, fsGroupChangePolicy: 'OnRootMismatch' },
+            securityContext: RUN_POD.securityContext,
             nodeSelector: { 'kubernetes.io/os': 'linux' },
             containers: [container(settings, mayWrite)],
             volumes: [

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { type ActionName, ACTIONS, touchesCluster } from '../model/action-traits.ts';
 import { flagSchema, oneOrMany, typedText, wholeNumber } from '../model/input/fields.ts';
+import { NAMESPACE_NAME } from '../model/kubernetes/meta.ts';
 import { MODES } from '../model/policy.ts';
 
 export const DEFAULT_IMAGE = 'public.ecr.aws/docker/library/node:24-slim';
@@ -37,7 +38,7 @@ export const clusterNameSchema = textSchema.pipe(
 
 export const namespaceSchema = z
   .string()
-  .regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, 'use up to 63 lower-case letters, digits and hyphens')
+  .regex(NAMESPACE_NAME, 'use up to 63 lower-case letters, digits and hyphens')
   .refine(
     (namespace) => namespace !== 'default' && !namespace.startsWith('kube-'),
     'give podmedic a namespace of its own: it restricts the pods there, and treats none of them',
@@ -98,7 +99,7 @@ export const clusterOptionsShape = {
   maxMode: z.enum(MODES).describe('Caps every policy. Below "enforce", RBAC grants no write.').optional(),
   actions: oneOrMany(z.enum(ACTIONS)).describe('The actions that RBAC allows.').optional(),
   writeNamespaces: oneOrMany(
-    z.string().regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "give a namespace's exact name; RBAC has no patterns"),
+    z.string().regex(NAMESPACE_NAME, "give a namespace's exact name; RBAC has no patterns"),
     'name a namespace, or set "maxMode: dry-run"',
   )
     .describe('The only namespaces in which RBAC allows writes.')

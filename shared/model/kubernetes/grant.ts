@@ -9,3 +9,5 @@ export const may = (verb: Grant['verb'], group: Grant['group'], ...resources: st
   resources.map((resource) => ({ group, resource, verb }));
 
 export const describeGrant = ({ verb, resource }: Grant): string => `${verb} ${resource}`;
+
+export const isRead = ({ verb }: Grant): boolean => verb === 'get' || verb === 'list' || verb === 'watch';

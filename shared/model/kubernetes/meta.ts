@@ -70,3 +70,5 @@ export function refOf({ apiVersion = '', kind = '', metadata }: KubeObject): Obj
 export const createdAt = ({ metadata }: KubeObject): number => instantOf(metadata.creationTimestamp) ?? 0;
 
 export const kindAndName = ({ kind, name }: { kind: string; name: string }): string => `${kind}/${name}`;
+
+export const NAMESPACE_NAME = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
