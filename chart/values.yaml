@@ -30,6 +30,9 @@ slackButtons: null
 # The names of Secrets in the release's namespace, whose keys become environment variables.
 existingSecrets: []
 
+# The most that podmedic asks of the API server, beside its watches. The default is 250.
+maxRequestsPerSecond: null
+
 retention: 90d
 persistence:
   size: 2Gi

@@ -10,7 +10,7 @@ import {
 import { iso } from '../shared/model/time.ts';
 
 /** All that leaves the cluster about an object is named here: identifiers and counts, and no free text. */
-export function troubleEvent(cluster: string, { hint, change, trouble }: TroubleReport): BusEvent {
+export function troubleEvent(cluster: string, { hint, change, trouble, status }: TroubleReport): BusEvent {
   const { kind, namespace, name, uid, owner } = hint;
   const detail: TroubleDetail = {
     version: versionFor(kind),
@@ -24,6 +24,8 @@ export function troubleEvent(cluster: string, { hint, change, trouble }: Trouble
     container: trouble?.container?.slice(0, 63),
     restarts: trouble?.restarts,
     since: trouble && iso(trouble.since),
+    fingerprint: status?.fingerprint,
+    mostRestarts: status?.restarts,
   };
   return { source: exporterSource(cluster), detailType: EXPORTER_DETAIL_TYPES.trouble, detail };
 }

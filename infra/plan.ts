@@ -12,6 +12,7 @@ import {
   EMAIL_DESTINATION,
   emailsSchema,
   maxConcurrencySchema,
+  maxRequestsSchema,
   nameSchema,
   resolveCluster,
   type ResolvedCluster,
@@ -21,6 +22,7 @@ import { type DestinationConfig, destinationsSchema } from '../shared/model/dest
 import { messageOf, UserError } from '../shared/model/errors.ts';
 import { type Presentation, presentationShape } from '../shared/model/notice-settings.ts';
 import { type ButtonSettings, buttonsInUse } from '../shared/model/slack-buttons.ts';
+import { REQUESTS_PER_SECOND } from '../shared/model/request-limit.ts';
 import { DAY, SECOND } from '../shared/model/time.ts';
 import { checkAgainstClusters } from '../shared/policy/enabled-actions.ts';
 import { parsePolicies } from '../shared/policy/parse.ts';
@@ -42,6 +44,7 @@ export interface StackPlan {
   readonly sweepSeconds: number;
   readonly logRetentionDays: number;
   readonly maxConcurrency: number;
+  readonly maxRequestsPerSecond: number;
 }
 
 const propsSchema = z.object({
@@ -52,6 +55,7 @@ const propsSchema = z.object({
   ...presentationShape,
   emails: emailsSchema.optional(),
   maxConcurrency: maxConcurrencySchema.optional(),
+  maxRequestsPerSecond: maxRequestsSchema.optional(),
 });
 
 /** These end up in construct IDs or in names that the CLI must know. */
@@ -111,5 +115,6 @@ export function planOf(props: PodmedicProps): StackPlan {
     sweepSeconds: props.sweepInterval ? props.sweepInterval.toMilliseconds() / SECOND : DEFAULT_SWEEP_SECONDS,
     logRetentionDays: props.logRetention?.toDays() ?? DEFAULT_RETENTION_DAYS,
     maxConcurrency: props.maxConcurrency ?? WORK_QUEUE.maxConcurrency,
+    maxRequestsPerSecond: props.maxRequestsPerSecond ?? REQUESTS_PER_SECOND.usual,
   };
 }

@@ -313,6 +313,14 @@ export interface PodmedicProps extends ClusterOptions {
   readonly maxConcurrency?: number;
 
   /**
+   * The most requests a second that the engine makes of each cluster, from 5 to 10,000. Beyond it, work waits, and
+   * steps that are due and workloads that are down go first.
+   *
+   * @default 250
+   */
+  readonly maxRequestsPerSecond?: number;
+
+  /**
    * For the table, bucket, queues, topics and logs. Its policy must admit the services that docs/hardening.md names.
    *
    * @default - keys that AWS manages

@@ -81,6 +81,7 @@ export class WorkerGroup extends Construct {
       clusters: clusters.map(settingsOf),
       sweepSeconds,
       retentionDays,
+      maxRequestsPerSecond: plan.maxRequestsPerSecond,
     });
     const targets = { name, table, bucket, queue: this.queue, clusters: this.clusterNames };
     this.remediate = new BundledFunction(this, 'Remediate', {

@@ -49,6 +49,9 @@ spec:
             - --state={{ $pod.state }}
             - --metrics-port={{ $pod.port }}
             - {{ print "--retention=" .Values.retention | quote }}
+            {{- with .Values.maxRequestsPerSecond }}
+            - --max-requests-per-second={{ int . }}
+            {{- end }}
             - {{ ternary "--enforce" "--dry-run" .Values.enforce }}
             {{- with .Values.clusterName }}
             - {{ print "--cluster-name=" . | quote }}

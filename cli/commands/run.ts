@@ -1,10 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { REQUESTS_PER_SECOND } from '../../shared/model/request-limit.ts';
 import { addClusterOptions, addExamples, DEFAULT_STATE_DIR } from '../options.ts';
 import type { RunOptions } from '../run/run.ts';
 
 function port(value: string): number {
   if (/^\d{1,5}$/.test(value) && Number(value) <= 65535) return Number(value);
   throw new InvalidArgumentError('Give a port number, such as 9090.');
+}
+
+function requestCap(value: string): number {
+  const { least, usual, most } = REQUESTS_PER_SECOND;
+  if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value);
+  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}, such as ${usual}.`);
 }
 
 export function register(parent: Command): void {
@@ -20,6 +27,12 @@ export function register(parent: Command): void {
     .option(
       '--cluster-name <name>',
       'the name in notices and match.clusters (default: $PODMEDIC_CLUSTER, or the context)',
+    )
+    .option(
+      '--max-requests-per-second <number>',
+      'the most that it asks of the API server, beside its watches',
+      requestCap,
+      REQUESTS_PER_SECOND.usual,
     )
     .option('--metrics-port <port>', 'serve /metrics, /healthz and /readyz', port)
     .option('--metrics-by-namespace', "label the metrics of incidents and actions with the workload's namespace")

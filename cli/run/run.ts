@@ -5,6 +5,7 @@ import type { Connection } from '../../shared/adapters/kubernetes/connect/connec
 import { connect } from '../../shared/adapters/kubernetes/connect/kubeconfig.ts';
 import { watchTrouble } from '../../shared/adapters/kubernetes/watch/watcher.ts';
 import { Engine } from '../../shared/engine/engine.ts';
+import { LocalRequestLimit } from '../../shared/engine/pace/request-spacing.ts';
 import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { HOUR, SECOND } from '../../shared/model/time.ts';
@@ -28,6 +29,7 @@ export interface RunOptions extends ClusterFlags, PolicyFlags {
   readonly retention: string;
   readonly clusterName?: string;
   readonly destinations?: string;
+  readonly maxRequestsPerSecond: number;
   readonly metricsPort?: number;
   readonly metricsByNamespace?: boolean;
   readonly logFormat: 'text' | 'json';
@@ -50,7 +52,7 @@ async function serve(
   const { signal } = stop;
   const log = createLogger(options.logFormat, (line) => process.stderr.write(line));
   const { name, ownNamespace } = identityOf(connection, options.clusterName);
-  const api = new KubernetesCluster(connection);
+  const api = new KubernetesCluster(connection, new LocalRequestLimit(options.maxRequestsPerSecond));
   // Any reply tells the cluster's time, which noting healthy revisions needs before the engine has had reason to ask.
   api.get('Namespace', '', 'default').catch(() => undefined);
   const port = options.metricsPort;
@@ -81,6 +83,7 @@ async function serve(
     table,
     log,
     signal,
+    requestsPerSecond: options.maxRequestsPerSecond,
     onNotices: notifications.poke,
   });
   const every = (interval: number, task: string, chore: () => Promise<void>): Promise<void> =>
@@ -104,8 +107,8 @@ async function serve(
     await watchTrouble({
       ...{ connection, signal, log, patience: PATIENCE },
       sensitivity: () => sensitivityOf(policies.set),
-      onReport: ({ hint }) => {
-        dispatcher.hint(hint);
+      onReport: ({ hint, status }) => {
+        dispatcher.hint({ ...hint, status });
       },
       onPod: (pod, gone) => {
         healthyRevisions.see(pod, gone);

@@ -1,10 +1,15 @@
 import { jitteredDelay } from '../../shared/model/back-off.ts';
 import { SECOND } from '../../shared/model/time.ts';
+import type { Urgency } from '../../shared/model/urgency.ts';
 
 const BACK_OFF = { first: SECOND, longest: 30 * SECOND };
 
-/** The two take turns, so that a long line of routine work does not hold up news, nor a flood of news the routine. */
-export type Lane = 'news' | 'routine';
+/** The urgent lanes go first. The other two take turns, so that neither a line of routine nor a flood of news holds up the other. */
+export type Lane = Exclude<Urgency, 'ordinary'> | 'news' | 'routine';
+
+const URGENT: readonly Lane[] = ['acting', 'down'];
+/** One turn in so many goes the other way round, so that no flood of urgent work stops the rest. */
+const ONE_IN = 10;
 
 interface Entry<T> {
   item: T;
@@ -25,8 +30,14 @@ export interface WorkQueueOptions<T> {
 /** Runs each key at most once at a time, merges repeats, and retries failures with back-off. */
 export class WorkQueue<T> {
   private readonly entries = new Map<string, Entry<T>>();
-  private readonly queued: Record<Lane, Set<string>> = { news: new Set(), routine: new Set() };
-  private turn: Lane = 'news';
+  private readonly queued: Record<Lane, Set<string>> = {
+    acting: new Set(),
+    down: new Set(),
+    news: new Set(),
+    routine: new Set(),
+  };
+  private ordinary: Lane[] = ['news', 'routine'];
+  private turns = 0;
   private readonly running = new Set<Promise<void>>();
 
   constructor(private readonly options: WorkQueueOptions<T>) {}
@@ -43,7 +54,7 @@ export class WorkQueue<T> {
       return;
     }
     Object.assign(entry, { item, lane, again: entry.state === 'running' });
-    // It keeps its place in the other lane too, and runs at whichever turn comes first.
+    // It keeps its place in its first lane too, and runs at whichever turn comes first.
     if (entry.state === 'queued') this.queued[lane].add(key);
   }
 
@@ -58,12 +69,14 @@ export class WorkQueue<T> {
   }
 
   private takeNext(): string | undefined {
-    const other = this.turn === 'news' ? 'routine' : 'news';
-    const [first] = this.queued[this.turn];
-    const [second] = this.queued[other];
-    if (first !== undefined) this.turn = other;
-    const key = first ?? second;
-    if (key !== undefined) for (const lane of Object.values(this.queued)) lane.delete(key);
+    const order =
+      (this.turns + 1) % ONE_IN === 0 ? [...this.ordinary, ...URGENT.toReversed()] : [...URGENT, ...this.ordinary];
+    const lane = order.find((name) => this.queued[name].size > 0);
+    const [key] = lane ? this.queued[lane] : [];
+    if (key === undefined) return undefined;
+    this.turns++;
+    if (lane === this.ordinary[0]) this.ordinary = this.ordinary.toReversed();
+    for (const keys of Object.values(this.queued)) keys.delete(key);
     return key;
   }
 

@@ -14,6 +14,7 @@ import { createLogger } from '../common/telemetry.ts';
 import { AlarmClock } from './alarm-clock.ts';
 import { ClusterGate } from './cluster-gate.ts';
 import { remediate } from './remediator.ts';
+import { SharedRequestLimit } from './shared-limit.ts';
 
 const settings = parseGroupEnvironment(process.env);
 const group = openGroup(settings, createLogger('remediate'));
@@ -23,9 +24,11 @@ const { meter } = cloudWatchMeter(settings.name);
 const engineOf = oncePerKey(async ({ name, namespace, maxMode, actions }: ClusterSettings) => {
   const { table, policies, clock, log } = group;
   const connection = await group.connect(name);
-  const api = new KubernetesCluster(connection);
+  const limit = new SharedRequestLimit({ table, cluster: name, perSecond: settings.maxRequestsPerSecond, clock });
+  const api = new KubernetesCluster(connection, limit);
   const cluster = { name, api, context: connection.context, ownNamespace: namespace, maxMode, actions };
-  return new Engine({ cluster, table, evidence, policies, clock, log, meter, retention: settings.retentionDays * DAY });
+  const retention = settings.retentionDays * DAY;
+  return { limit, engine: new Engine({ cluster, table, evidence, policies, clock, log, meter, retention }) };
 });
 
 const engines = new Map(settings.clusters.map((cluster) => [cluster.name, () => engineOf(cluster)]));

@@ -1,5 +1,6 @@
 // What must happen every minute, whatever became of the messages that should have made it happen sooner.
 import { relayOutbox } from '../../shared/delivery/outbox.ts';
+import { ROUTINE_REQUESTS_A_MINUTE, routineLooks } from '../../shared/engine/pace/routine-looks.ts';
 import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { type Notice, noticeSchema } from '../../shared/model/notice.ts';
 import { notices } from '../../shared/model/records.ts';
@@ -19,6 +20,11 @@ export interface ScheduleParts extends Pick<GroupServices, 'table' | 'queue' | '
 export async function enqueueOverdue({ table, queue, clock, clusters }: ScheduleParts): Promise<void> {
   const overdue = (await overdueWorkloads(table, clock())).filter(({ cluster }) => clusters.includes(cluster));
   await queue.send(overdue.map(({ cluster, id }) => ({ version: 1, type: 'overdue', cluster, workload: id })));
+}
+
+export async function enqueueRoutineLooks({ table, queue, clock }: ScheduleParts, cluster: string): Promise<void> {
+  const { ids } = await routineLooks(table, { cluster, now: clock(), allowance: ROUTINE_REQUESTS_A_MINUTE });
+  await queue.send(ids.map((workload) => ({ version: 1, type: 'overdue', cluster, workload })));
 }
 
 export async function relayLeftNotices({ table, publish, clock, clusters }: ScheduleParts): Promise<void> {

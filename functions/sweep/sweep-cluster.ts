@@ -1,4 +1,5 @@
-// Lists a cluster's pods, Jobs and workloads and enqueues those in trouble. It never acts, so a sweep that runs twice does no harm.
+// Lists a cluster's pods, Jobs and workloads and enqueues those in trouble, but for those that rest unchanged.
+// It never acts, so a sweep that runs twice does no harm.
 import type { ScanOptions } from '../../shared/adapters/kubernetes/watch/scan.ts';
 import { describeUnseen } from '../../shared/adapters/kubernetes/watch/unseen-kinds.ts';
 import { KIND_TRAITS } from '../../shared/diagnosis/watched-kinds.ts';
@@ -11,6 +12,7 @@ import type { Item } from '../../shared/model/ports/table.ts';
 import { DAY, iso, SECOND } from '../../shared/model/time.ts';
 import { sensitivityOf } from '../../shared/policy/opt-in.ts';
 import type { GroupServices } from '../common/group.ts';
+import { RestingWorkloads } from './resting.ts';
 
 /** The schedule is not punctual. Without this, a sweep would often wait a whole minute more. */
 const SLACK = 20 * SECOND;
@@ -42,6 +44,7 @@ export class ClusterSweep {
   private readonly healthyRevisions: HealthyRevisionRecorder;
   /** The kinds that it may not list. */
   private unseen = new Set<Cursor['kind']>();
+  private resting?: RestingWorkloads;
   private stored?: Pick<Item, 'stamp'>;
 
   constructor(
@@ -77,6 +80,7 @@ export class ClusterSweep {
       // Saved after every page, as the call may be killed. If another call saved first, that one carries on.
       if (!(await this.save(cursor ? { ...record, cursor } : { ...record, finishedAt: iso(clock()) }))) return;
     } while (cursor && clock() < stopAt);
+    await this.wakeChanged({ sawAll: !unfinished && !cursor });
     log.info(cursor ? 'sweep goes on in the next call' : 'sweep finished', { cluster, enqueued: this.enqueued.size });
     if ([...this.unseen].some((kind) => !known.includes(kind))) log.warn(describeUnseen([...this.unseen]), { cluster });
     if (!cursor) onCompleted(cluster);
@@ -87,13 +91,15 @@ export class ClusterSweep {
     const { queue, policies, scanPage, clock } = this.parts;
     const { cluster, healthyRevisions } = this;
     const set = await policies();
+    const resting = (this.resting ??= await RestingWorkloads.read(this.parts.table, cluster, set));
     const hints: Hint[] = [];
     const options: ScanOptions = {
       continueToken,
       now: clock(),
       sensitivity: sensitivityOf(set),
       signal,
-      onTrouble: (hint) => {
+      onTrouble: (hint, status) => {
+        if (!resting.isNews(hint, status)) return;
         if (!this.enqueued.has(hintKey(hint))) hints.push(hint);
         this.enqueued.add(hintKey(hint));
       },
@@ -111,6 +117,12 @@ export class ClusterSweep {
     if (next.continueToken !== undefined) return { kind, continueToken: next.continueToken };
     const following = WATCHED_KINDS[WATCHED_KINDS.indexOf(kind) + 1];
     return following && { kind: following };
+  }
+
+  private async wakeChanged(seen: { sawAll: boolean }): Promise<void> {
+    const { cluster } = this;
+    const changed = this.resting?.changed(seen) ?? [];
+    await this.parts.queue.send(changed.map((workload) => ({ version: 1, type: 'overdue', cluster, workload })));
   }
 
   private async save(progress: SweepRecord): Promise<boolean> {

@@ -1,7 +1,7 @@
 // One call of the sweep function. Its tasks run side by side, so that none waits for a cluster that does not answer.
 import { messageOf } from '../../shared/model/errors.ts';
 import { SECOND } from '../../shared/model/time.ts';
-import { enqueueOverdue, relayLeftNotices, type ScheduleParts } from './schedule.ts';
+import { enqueueOverdue, enqueueRoutineLooks, relayLeftNotices, type ScheduleParts } from './schedule.ts';
 import { ClusterSweep, type SweepParts } from './sweep-cluster.ts';
 
 const FOR_THE_LAST_PAGE = 15 * SECOND;
@@ -20,6 +20,7 @@ export async function tick(parts: ScheduleParts & SweepParts, { interval, remain
   const signal = AbortSignal.timeout(Math.max(0, Math.floor(remaining - TO_RETURN)));
   const results = await Promise.allSettled([
     enqueueOverdue(parts),
+    ...parts.clusters.map((cluster) => enqueueRoutineLooks(parts, cluster)),
     relayLeftNotices(parts),
     // So that a bad edit is reported while nothing is in trouble.
     parts.policies(),

@@ -5,6 +5,7 @@ import { admissionSpec } from '../../shared/deploy/admission-policy.ts';
 import { ADMITTED_WRITES } from '../../shared/deploy/admitted-writes.ts';
 import { runRules, writeRulesOf } from '../../shared/deploy/rbac.ts';
 import { RUN_POD } from '../../shared/deploy/run-manifests.ts';
+import { REQUESTS_PER_SECOND } from '../../shared/model/request-limit.ts';
 import { ACTIONS, touchesCluster } from '../../shared/model/action-traits.ts';
 import { destinationSchema } from '../../shared/model/destination.ts';
 import { BUILT_IN_POLICIES_YAML } from '../../shared/policy/built-in.ts';
@@ -50,6 +51,7 @@ const valuesSchema = z.strictObject({
   runbookHosts: names,
   slackButtons: anyMapping.nullish(),
   existingSecrets: names,
+  maxRequestsPerSecond: z.int().min(REQUESTS_PER_SECOND.least).max(REQUESTS_PER_SECOND.most).nullish(),
   retention: text,
   persistence: z.strictObject({ size: text, storageClass: text, existingClaim: text }),
   resources: anyMapping,

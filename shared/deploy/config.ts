@@ -18,6 +18,7 @@ import {
   listOf,
   mappingOf,
   maxConcurrencySchema,
+  maxRequestsSchema,
   nameSchema,
   resolveCluster,
   type ResolvedCluster,
@@ -110,6 +111,9 @@ export const configSchema = z.strictObject({
   sweepInterval: durationWithin(sweepIntervalProblem).describe('Between two sweeps of a cluster.').optional(),
   logRetention: durationWithin(logRetentionProblem).describe("How long the functions' logs are kept.").optional(),
   maxConcurrency: maxConcurrencySchema.describe('How many functions one queue may keep busy.').optional(),
+  maxRequestsPerSecond: maxRequestsSchema
+    .describe("The most that the engine asks of each cluster's API server.")
+    .optional(),
   kmsKeyArn: kmsKeyArnSchema.describe('Your key for the table, bucket, queues, topics and logs.').optional(),
   permissionsBoundary: z
     .string()

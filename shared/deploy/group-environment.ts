@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { type ClusterSettings, clusterSettingsSchema, deploymentNameSchema } from '../model/deployment.ts';
 import type { Environment } from '../model/environment.ts';
 import { jsonText } from '../model/json-text.ts';
+import { REQUESTS_PER_SECOND } from '../model/request-limit.ts';
 import { parseFunctionEnvironment } from './function-environment.ts';
 
 /** What the remediate and sweep functions of one group are told. */
@@ -16,6 +17,8 @@ export interface GroupSettings {
   readonly sweepSeconds: number;
   /** How long a finished incident is kept. */
   readonly retentionDays: number;
+  /** To each cluster, by all calls of the remediate function together. */
+  readonly maxRequestsPerSecond: number;
 }
 
 /** Lambda allows 4 KB for all of a function's variables, so a cluster is one line of words. */
@@ -40,6 +43,7 @@ export function groupEnvironment(settings: GroupSettings): Record<string, string
     PODMEDIC_CLUSTERS: JSON.stringify(settings.clusters.map(packed)),
     PODMEDIC_SWEEP_SECONDS: String(settings.sweepSeconds),
     PODMEDIC_RETENTION_DAYS: String(settings.retentionDays),
+    PODMEDIC_MAX_REQUESTS: String(settings.maxRequestsPerSecond),
   };
 }
 
@@ -52,6 +56,8 @@ const groupEnvironmentSchema = z.object({
   PODMEDIC_CLUSTERS: jsonText.pipe(z.array(packedSchema).min(1)),
   PODMEDIC_SWEEP_SECONDS: z.coerce.number().positive(),
   PODMEDIC_RETENTION_DAYS: z.coerce.number().positive(),
+  // Lambda updates a function's code and its environment one after the other.
+  PODMEDIC_MAX_REQUESTS: z.coerce.number().positive().catch(REQUESTS_PER_SECOND.usual),
 });
 
 export function parseGroupEnvironment(env: Environment): GroupSettings {
@@ -65,5 +71,6 @@ export function parseGroupEnvironment(env: Environment): GroupSettings {
     clusters: data.PODMEDIC_CLUSTERS,
     sweepSeconds: data.PODMEDIC_SWEEP_SECONDS,
     retentionDays: data.PODMEDIC_RETENTION_DAYS,
+    maxRequestsPerSecond: data.PODMEDIC_MAX_REQUESTS,
   };
 }

@@ -4,6 +4,7 @@ import { type ActionName, ACTIONS, touchesCluster } from '../model/action-traits
 import { flagSchema, oneOrMany, typedText, wholeNumber } from '../model/input/fields.ts';
 import { NAMESPACE_NAME } from '../model/kubernetes/meta.ts';
 import { MODES } from '../model/policy.ts';
+import { REQUESTS_PER_SECOND } from '../model/request-limit.ts';
 
 export const DEFAULT_IMAGE = 'public.ecr.aws/docker/library/node:24-slim';
 export const DEFAULT_NAMESPACE = 'podmedic';
@@ -133,6 +134,8 @@ export const clustersOf = <T extends { name: string }>(cluster: z.ZodType<T>): z
 
 /** As Lambda allows it for a queue. */
 export const maxConcurrencySchema = wholeNumber(2, 1000);
+
+export const maxRequestsSchema = wholeNumber(REQUESTS_PER_SECOND.least, REQUESTS_PER_SECOND.most);
 
 /** The destination that `emails` makes. */
 export const EMAIL_DESTINATION = 'email';

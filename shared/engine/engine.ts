@@ -1,10 +1,13 @@
+import { touchesCluster } from '../model/action-traits.ts';
 import { UnavailableError } from '../model/errors.ts';
 import type { Hint } from '../model/hint.ts';
-import type { Lead } from '../model/incident.ts';
+import { isInForce, isPending, type Lead } from '../model/incident.ts';
 import type { Notice } from '../model/notice.ts';
+import { hasGroups } from '../model/policy.ts';
 import { isNodeScope } from '../model/quarantine.ts';
 import { workloads } from '../model/records.ts';
 import { SECOND } from '../model/time.ts';
+import { moreUrgent, type Urgency } from '../model/urgency.ts';
 import { isDue } from '../model/view.ts';
 import { type Workload, workloadId } from '../model/workload.ts';
 import type { Committed } from './act/commit.ts';
@@ -12,9 +15,14 @@ import { writeEvents } from './act/log-and-events.ts';
 import { randomId } from './ids.ts';
 import { applyClick, isClickId } from './operator/clicks.ts';
 import type { EngineOptions } from './options.ts';
+import { Crowd } from './pace/crowd.ts';
+import { LastLooks } from './pace/last-looks.ts';
+import { isNews } from './pace/news.ts';
+import { urgencyOfHint, urgencyOfOwner } from './pace/urgency.ts';
 import { runPass, type Worker } from './pass.ts';
 import { locate } from './read/locate.ts';
 import { type Round, RoundReader } from './read/round.ts';
+import { lastLooks } from './state/collections.ts';
 import { WorkloadState } from './state/workload-state.ts';
 
 export type { EngineOptions } from './options.ts';
@@ -29,23 +37,68 @@ export interface PassResult {
   readonly notices: Notice[];
 }
 
-/** Treats one cluster. Any number of engines may share a table. No call sleeps, and any may be cut short. */
+/** What is to be done about a hint. */
+export interface Triage {
+  readonly urgency: Urgency;
+  /** Absent until the cluster has been asked. Empty for a hint that brings no news. */
+  readonly leads?: readonly Lead[];
+}
+
+/** What has been done to a workload is judged on what is read just then. */
+const isBeingFollowed = ({ incidents }: WorkloadState): boolean =>
+  incidents.some(({ attempts }) => attempts.some((one) => touchesCluster(one) && (isPending(one) || isInForce(one))));
+
+/** Treats one cluster. Any number of engines may share a table. Any call may be cut short. */
 export class Engine {
   private readonly worker: Worker;
+  private readonly lastLooks: LastLooks;
   private readonly toldUnseen = new Set<string>();
 
   constructor(private readonly options: EngineOptions) {
-    this.worker = { id: randomId(), options, rounds: new RoundReader(options, this.sayOnce.bind(this)) };
+    const rounds = new RoundReader(options, this.sayOnce.bind(this));
+    this.worker = { id: randomId(), options, rounds, crowd: new Crowd(options) };
+    this.lastLooks = new LastLooks(options);
   }
 
-  locate(hint: Hint): Promise<Lead[]> {
-    return locate(this.options, hint);
+  /** Asks the cluster nothing. */
+  async triage(hint: Hint): Promise<Triage> {
+    const [policies, look] = await Promise.all([this.options.policies(), this.lastLooks.of(hint)]);
+    const urgency = urgencyOfHint(hint, policies, this.options.cluster);
+    if (!look || hasGroups(policies)) return { urgency };
+    if (!isNews(hint, look, policies)) return { urgency, leads: [] };
+    // A controller below a custom owner has to be read for the pass to be led through it.
+    if (hint.kind !== 'Pod') return { urgency };
+    this.worker.rounds.note(look.scope, hint);
+    const stored = await workloads.get(this.options.table, workloadId(this.options.cluster.name, look.scope));
+    return { urgency: moreUrgent(urgency, stored?.data.urgency), leads: [look.scope] };
+  }
+
+  async locate(hint: Hint): Promise<Required<Triage>> {
+    const { leads, top } = await locate(this.options, hint);
+    for (const lead of leads) this.worker.rounds.note(lead, hint);
+    const urgency = urgencyOfHint(hint, await this.options.policies(), this.options.cluster);
+    return { leads, urgency: moreUrgent(urgency, urgencyOfOwner(top)) };
+  }
+
+  /** The pass that a hint asks for. A large workload that has just had one is woken for it a little later. */
+  async answer(scope: Lead): Promise<PassResult> {
+    const { table, cluster, clock } = this.options;
+    const id = workloadId(cluster.name, scope);
+    const stored = scope.through ? undefined : await workloads.get(table, id);
+    const wakeAt = stored?.data.hasLastLook ? (await lastLooks.get(table, id))?.data.notBefore : undefined;
+    if (!stored || wakeAt === undefined || wakeAt <= clock()) return this.pass(scope);
+    if ((stored.wakeAt ?? Infinity) <= wakeAt) return { wakeAt: stored.wakeAt, notices: [] };
+    const isPutOff = await table.transact([workloads.put(id, stored.data, stored, { wakeAt })]);
+    return isPutOff ? { wakeAt, notices: [] } : this.pass(scope);
   }
 
   async wake(id: string): Promise<PassResult> {
     const { table, clock } = this.options;
     const stored = await workloads.get(table, isClickId(id) ? await applyClick(table, id, clock()) : id);
-    return stored ? this.pass(stored.data.scope) : { notices: [] };
+    if (stored) return this.pass(stored.data.scope);
+    // It would otherwise keep the first place among the routine looks.
+    if (await table.get({ collection: lastLooks.name, id })) await table.transact([lastLooks.delete(id)]);
+    return { notices: [] };
   }
 
   /** Throws if it should be tried again. */
@@ -60,9 +113,11 @@ export class Engine {
         if (this.mustWaitFor(state.workload.lease, spentLease))
           return { wakeAt: clock() + RETRY_WHILE_LEASED, notices };
 
-        const end = await runPass(this.worker, state, committed);
+        const end = await runPass(this.worker, state, committed, rounds === 0 && !isBeingFollowed(state));
         spentLease = end.spentLease ?? spentLease;
-        if (end.isComplete) return { wakeAt: state.wakeAt, notices: [...notices, ...(await this.refer(end.round))] };
+        if (!end.isComplete) continue;
+        this.lastLooks.learn(state.id, state.lastLook);
+        return { wakeAt: state.wakeAt, notices: [...notices, ...(await this.refer(end.round))] };
       }
     } finally {
       await writeEvents(this.options, events);

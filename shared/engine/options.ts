@@ -9,7 +9,7 @@ import type { Clock } from '../model/time.ts';
 /** Enough to read and decide. */
 export interface ReadOptions {
   readonly cluster: ClusterBounds & { readonly api: ClusterReader };
-  readonly table: Pick<Table, 'get' | 'list'>;
+  readonly table: Pick<Table, 'get' | 'list' | 'due'>;
   readonly policies: () => PolicySet | Promise<PolicySet>;
   /** Ours. Wake times, leases, pauses and acknowledgements go by it; incidents go by the cluster's. */
   readonly clock: Clock;

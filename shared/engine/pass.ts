@@ -5,10 +5,11 @@ import { sortInterrupted } from './act/interrupted.ts';
 import { performAll } from './act/perform.ts';
 import { withRecheck } from './act/recheck.ts';
 import { saveEvidence } from './act/save-evidence.ts';
-import { decideWorkload } from './decide/decide-workload.ts';
+import { decideWorkload, wouldAct } from './decide/decide-workload.ts';
 import { recordProgress } from './incident/record-progress.ts';
 import { remember } from './incident/remember.ts';
 import type { EngineOptions } from './options.ts';
+import type { Crowd } from './pace/crowd.ts';
 import type { Round, RoundReader } from './read/round.ts';
 import type { WorkloadState } from './state/workload-state.ts';
 
@@ -16,6 +17,7 @@ export interface Worker {
   readonly id: string;
   readonly options: EngineOptions;
   readonly rounds: RoundReader;
+  readonly crowd: Crowd;
 }
 
 export interface PassEnd {
@@ -27,12 +29,15 @@ export interface PassEnd {
 }
 
 export async function runPass(
-  { id, options, rounds }: Worker,
+  worker: Worker,
   state: WorkloadState,
   committed: Committed,
+  mayShare: boolean,
 ): Promise<PassEnd> {
+  const { id, options, rounds } = worker;
+
   // 1. Read the cluster, diagnose what is in trouble, and match it to policies.
-  const round = await rounds.read(state);
+  const round = await rounds.read(state, { mayShare });
   remember(round);
 
   // 2. Close what an earlier pass left half done. Then start again, as this reading may be from before its writes.
@@ -40,13 +45,15 @@ export async function runPass(
   if (settled.length > 0) {
     recordProgress(round, settled);
     state.workload.unfinished = settled.find(({ progress }) => progress.is === 'withdrawn')?.attempt.target.uid;
-    await new Committer(options, round, committed).release(settled);
+    await new Committer(worker, round, committed).release(settled);
     return { round, isComplete: false };
   }
 
   // 3. Decide: bring the incidents up to date, and choose the steps that the guards let through.
   const decided = await decideWorkload(options, round);
-  const committer = new Committer(options, round, committed, decided);
+  const committer = new Committer(worker, round, committed, decided);
+  // A pass that would act on what it shared with others starts again, and reads it all afresh.
+  if (decided.isBorrowed && wouldAct(decided)) return { round, isComplete: false };
 
   // 4. Save the evidence. A step whose evidence cannot be saved is dropped.
   const treatments = await saveEvidence(options, round, decided.cases, decided.decisions);

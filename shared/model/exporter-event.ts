@@ -42,6 +42,8 @@ export const troubleDetailSchema = z.looseObject({
   container: z.string().optional(),
   restarts: z.int().optional(),
   since: z.string().optional().describe('When the trouble began, in ISO 8601.'),
+  fingerprint: z.string().optional().describe('Stays the same while only the restarts of a crash loop change.'),
+  mostRestarts: z.int().optional().describe('The most restarts of any container in trouble.'),
 });
 export type TroubleDetail = z.infer<typeof troubleDetailSchema>;
 
@@ -79,6 +81,15 @@ const anyVersionSchema = hintSchema.extend({
   owner: maybe(hintSchema.shape.owner),
 });
 
+/** An older exporter sends no fingerprint, and all its hints count as news. */
+const statusSchema = z
+  .object({ change: z.string(), fingerprint: z.string().max(64), symptom: z.string(), mostRestarts: z.int() })
+  .transform(({ change, mostRestarts, ...rest }) => ({
+    ...rest,
+    restarts: mostRestarts,
+    isFollowUp: change === 'changed',
+  }));
+
 /** Reads an event as EventBridge delivers it, from an exporter of any version. */
 export function readExporterEvent(event: unknown): ExporterEvent {
   const envelope = envelopeSchema.safeParse(event);
@@ -89,7 +100,8 @@ export function readExporterEvent(event: unknown): ExporterEvent {
   if (detailType === EXPORTER_DETAIL_TYPES.heartbeat) return { type: 'heartbeat', cluster };
 
   const hint = detailType === EXPORTER_DETAIL_TYPES.trouble ? anyVersionSchema.safeParse(detail) : undefined;
-  if (hint?.success) return { type: 'hint', cluster, hint: hint.data };
+  const status = statusSchema.safeParse(detail).data;
+  if (hint?.success) return { type: 'hint', cluster, hint: { ...hint.data, ...(status && { status }) } };
   if ((detail.version ?? 0) > EXPORTER_EVENT_VERSION) {
     return { type: 'ignored', cluster, reason: 'it comes from a newer exporter; upgrade the functions' };
   }

@@ -115,3 +115,5 @@ export const changesTemplates = ({ policies }: PolicySet): boolean =>
   policies.some(({ then }) => then.some(({ action }) => TRAITS[action].reach === 'rollout'));
 
 export const mayIsolate = ({ then }: Policy): boolean => then.some(({ action }) => TRAITS[action].kind === 'isolate');
+
+export const hasGroups = ({ policies }: PolicySet): boolean => policies.some(({ groupBy }) => groupBy.length > 0);

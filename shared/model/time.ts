@@ -32,3 +32,6 @@ export function formatDuration(duration: number): string {
   const first = parts.findIndex((part) => part !== '');
   return first < 0 ? '0s' : parts.slice(first, first + 2).join('');
 }
+
+/** Later than any wake time. */
+export const EVER = Number.MAX_SAFE_INTEGER;

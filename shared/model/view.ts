@@ -89,6 +89,11 @@ export interface WorkloadView {
   readonly blockers?: readonly Blocker[];
 }
 
+export type Dueness =
+  | { readonly due: true }
+  /** `at` is given where time alone will make it due, and `atRestarts` where it lacks restarts. */
+  | { readonly due: false; readonly reason: string; readonly at?: number; readonly atRestarts?: number };
+
 /** A member in trouble, diagnosed, with the policy that owns it. */
 export interface Patient extends Member {
   readonly observation: Observation;
@@ -97,7 +102,7 @@ export interface Patient extends Member {
   /** The object that bears `podmedic/ignore`. */
   readonly ignoredBy?: string;
   readonly invalidAnnotation?: string;
-  readonly dueness: { readonly due: true } | { readonly due: false; readonly reason: string; readonly at?: number };
+  readonly dueness: Dueness;
 }
 
 export type DuePatient = Patient & { readonly policy: Policy };

@@ -3,6 +3,7 @@ import { crashSchema } from './diagnosis.ts';
 import { storedHoldSchema } from './hold.ts';
 import { fixStepSchema, type Scope, scopeSchema } from './incident.ts';
 import { objectRefSchema } from './kubernetes/meta.ts';
+import { URGENCIES } from './urgency.ts';
 
 const timestamp = z.iso.datetime();
 
@@ -15,6 +16,15 @@ const blockerSchema = z.object({
   clearedAt: z.number().optional(),
 });
 export type Blocker = z.infer<typeof blockerSchema>;
+
+const rosterSchema = z.object({
+  Pod: z.array(z.string()),
+  Job: z.array(z.string()),
+  /** When the namespace was listed, and the owner's resourceVersion if that list came after it. */
+  listedAt: z.number(),
+  ownerVersion: z.string().optional(),
+});
+export type Roster = z.infer<typeof rosterSchema>;
 
 /** What outlives a workload's pods and incidents. */
 export const workloadSchema = z.object({
@@ -35,6 +45,12 @@ export const workloadSchema = z.object({
   crashes: z.record(z.string(), z.record(z.string(), z.array(crashSchema))).optional(),
   /** Under a custom owner: the built-in controllers that were in trouble, which may have no pod to be found by. */
   controllers: z.array(objectRefSchema).optional(),
+  /** In a large namespace, the names of the members that no selector finds. */
+  roster: rosterSchema.optional(),
+  /** How its next look ranks among those of others, if above the ordinary. */
+  urgency: z.enum(URGENCIES).optional().catch(undefined),
+  /** Whether it has a record in the `look` collection. */
+  hasLastLook: z.boolean().optional(),
   /** What the logs last showed of each kind of crash, for when they cannot be read. */
   causes: z
     .array(

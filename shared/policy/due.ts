@@ -4,16 +4,12 @@ import { isOptIn, type Trouble } from '../model/diagnosis.ts';
 import { listed } from '../model/input/wording.ts';
 import type { Policy, When } from '../model/policy.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
+import type { Dueness } from '../model/view.ts';
 import { namesSymptom } from './opt-in.ts';
 import type { Overrides } from './overrides.ts';
 import { fitsAny } from './pattern.ts';
 
-export type Dueness =
-  | { readonly due: true }
-  /** `at` is given where time alone will make it due. */
-  | { readonly due: false; readonly reason: string; readonly at?: number };
-
-const DEFAULT_RESTARTS = 5;
+export const DEFAULT_RESTARTS = 5;
 const DEFAULT_FOR = 5 * MINUTE;
 
 type Thresholds = Pick<When, 'restarts' | 'for'>;
@@ -79,7 +75,7 @@ export function dueness({ when }: Policy, trouble: Trouble, overrides: Overrides
     trouble.symptom === 'recurring-crash'
       ? tooFewCrashes(when, trouble, restarts, now)
       : tooFewRestarts(trouble, restarts, setBy('restarts'));
-  if (tooFew !== undefined) return { due: false, reason: tooFew };
+  if (tooFew !== undefined) return { due: false, reason: tooFew, atRestarts: restarts };
   if (duration !== undefined && now < trouble.since + duration) {
     const reason = `not yet in trouble for ${formatDuration(duration)}${setBy('for')}`;
     return { due: false, reason, at: trouble.since + duration };

@@ -24,7 +24,7 @@ function cpuOf(pid: number | 'self', children = false) {
 }
 
 /** Zero once the process has ended. */
-function memoryOf(pid: number, field: 'VmHWM' | 'VmRSS') {
+export function memoryOf(pid: number, field: 'VmHWM' | 'VmRSS') {
   try {
     return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
   } catch {

@@ -13,6 +13,11 @@ import { Population } from './population.ts';
 const ROWS = [
   'diagnose',
   'remediate',
+  'marks',
+  'cap',
+  'rest',
+  'namespace',
+  'replicas',
   'sync',
   'storm',
   'latency',
@@ -65,6 +70,7 @@ const code: Record<string, Row> = {
   ...(await import('./rows/cli.ts')),
   ...(await import('./rows/exporter.ts')),
   ...(await import('./rows/functions.ts')),
+  ...(await import('./rows/night.ts')),
 };
 
 const node = join(tools, 'node24/bin/node');

@@ -41,7 +41,7 @@ export class Playback {
       // The recording goes on at the moment when `run` woke, which may be just before this engine would.
       const isBeingTreated = object.kind === 'Job' && cluster.writes.some(({ write }) => write.target.uid === uid);
       if (isTroubled || wasTroubled || isBeingTreated)
-        for (const scope of await engine.locate(hintFor(object))) await engine.pass(scope);
+        for (const scope of (await engine.locate(hintFor(object))).leads) await engine.pass(scope);
     }
 
     for (const object of [...cluster.objects.values()]) await report(object);

@@ -1,8 +1,10 @@
 // The engine on a simulated cluster, with a clock that the test moves.
+import { statusOf } from '../../shared/diagnosis/fingerprint.ts';
 import { isExcused, runOf } from '../../shared/diagnosis/runs.ts';
 import { signsIn } from '../../shared/diagnosis/watched-kinds.ts';
 import { Engine, type EngineOptions } from '../../shared/engine/engine.ts';
 import { undo } from '../../shared/engine/operator/undo.ts';
+import { ROUTINE_REQUESTS_A_MINUTE, routineLooks } from '../../shared/engine/pace/routine-looks.ts';
 import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { overdueWorkloads } from '../../shared/engine/state/overdue.ts';
 import { parseDuration } from '../../shared/model/duration.ts';
@@ -87,12 +89,18 @@ export class Rig {
     );
     const changed = [...this.reported].filter(([uid, { version }]) => before.get(uid)?.version !== version);
     const over = [...before].filter(([uid]) => !this.reported.has(uid));
-    return [...changed, ...over].map(([, { hint }]) => hint);
+    const withStatus = (uid: string, hint: Hint): Hint => {
+      const object = this.cluster.objects.get(uid);
+      const status = statusOf(object, signsIn(object.kind, object, now, sensitivity))!;
+      return { ...hint, status: { ...status, isFollowUp: before.has(uid) } };
+    };
+    return [...changed.map(([uid, { hint }]) => withStatus(uid, hint)), ...over.map(([, { hint }]) => hint)];
   }
 
   async handle(hints: Hint[], engine = this.engine) {
-    const scopes = (await Promise.all(hints.map((hint) => engine.locate(hint)))).flat();
-    for (const scope of new Map(scopes.map((one) => [JSON.stringify(one), one])).values()) await engine.pass(scope);
+    const leadsOf = async (hint: Hint) => (await engine.triage(hint)).leads ?? (await engine.locate(hint)).leads;
+    const scopes = (await Promise.all(hints.map(leadsOf))).flat();
+    for (const scope of new Map(scopes.map((one) => [JSON.stringify(one), one])).values()) await engine.answer(scope);
   }
 
   /** Lets time pass with podmedic not running. */
@@ -113,6 +121,9 @@ export class Rig {
       await this.watchHealthy();
       if (this.hinting) await this.handle(this.hints());
       for (const { id } of await overdueWorkloads(this.table, this.clock())) await this.engine.wake(id);
+      const allowance = (ROUTINE_REQUESTS_A_MINUTE * stride) / 60_000;
+      const { ids } = await routineLooks(this.table, { cluster: 'test', now: this.clock(), allowance });
+      for (const id of ids) await this.engine.wake(id);
     }
   }
 

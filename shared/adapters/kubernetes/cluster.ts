@@ -6,6 +6,7 @@ import { listOf } from '../../model/kubernetes/lenient.ts';
 import { lastEditOf } from '../../model/kubernetes/managed-fields.ts';
 import { type ObjectRef, objectSchema } from '../../model/kubernetes/meta.ts';
 import type { Cluster, ConfigKind, ListOptions, Write, WriteResult } from '../../model/ports/cluster.ts';
+import type { RequestLimit } from '../../model/request-limit.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import type { Connection } from './connect/connection.ts';
 import { errorFor } from './http/failures.ts';
@@ -17,6 +18,7 @@ import { asObject, parseObject } from './http/parse-object.ts';
 import { type Address, describe, groupPath, isPossible, isPossibleApiVersion, pathOf } from './http/paths.ts';
 import { patiently } from './http/retry.ts';
 import { type ApiRequest, type HttpResult, jsonOrText, Transport } from './http/transport.ts';
+import { sharingWith } from './http/sharing.ts';
 import { requestFor, resultOf } from './http/writes.ts';
 
 const TIMEOUT = 10 * SECOND;
@@ -51,8 +53,11 @@ export class KubernetesCluster implements Cluster {
   readonly #transport: Transport;
   readonly #discovered = new Map<string, Discovered & { readonly at: number }>();
 
-  constructor(private readonly connection: Connection) {
-    this.#transport = new Transport(connection);
+  constructor(
+    private readonly connection: Connection,
+    limit?: RequestLimit,
+  ) {
+    this.#transport = new Transport(connection, limit);
   }
 
   async get<K extends Kind>(kind: K, namespace: string, name: string): Promise<ObjectOf<K> | undefined> {
@@ -68,7 +73,7 @@ export class KubernetesCluster implements Cluster {
       ({ continueToken } = await patiently(async () => {
         const page: (ObjectOf<K> | undefined)[] = [];
         const end = await listPage(this.#transport, kind, { ...options, continueToken }, (item) =>
-          page.push(parseObject(kind, item)),
+          page.push(sharingWith(page.at(-1), parseObject(kind, item))),
         );
         pages.push(page);
         return end;
@@ -130,7 +135,7 @@ export class KubernetesCluster implements Cluster {
     if (write.verb === 'evict' && (await this.#isReplaced(own, target.uid))) return { outcome: 'gone' };
 
     const { verb, address, ...request } = requestFor(write, own, Date.now() + this.clockSkew());
-    const { refusal } = await this.#call({ ...request, path: pathOf(address) });
+    const { refusal } = await this.#call({ ...request, path: pathOf(address), isOfWrite: true });
     if (!refusal) return { outcome: 'done' };
 
     if (address.subresource === 'resize' && refusal.code === 404 && !(await this.#isReplaced(own, target.uid))) {
@@ -192,7 +197,7 @@ export class KubernetesCluster implements Cluster {
   }
 
   async #isReplaced(address: Address, uid: string): Promise<boolean> {
-    const { refusal, body } = await this.#call({ path: pathOf(address), timeout: RECHECK_TIMEOUT });
+    const { refusal, body } = await this.#call({ path: pathOf(address), timeout: RECHECK_TIMEOUT, isOfWrite: true });
     if (refusal) return refusal.code === 404 && refusal.genuine;
     return (objectSchema.safeParse(body).data?.metadata.uid ?? uid) !== uid;
   }

@@ -7,12 +7,13 @@ import type { Operation } from '../../model/ports/table.ts';
 import type { Workload } from '../../model/workload.ts';
 import { readAllowance } from '../decide/cluster-state.ts';
 import type { WorkloadDecision } from '../decide/decide-workload.ts';
-import { nextLook } from '../decide/next-look.ts';
 import { announce } from '../incident/announce.ts';
 import { trimAttempts } from '../incident/attempt-transitions.ts';
 import { mayReopen } from '../incident/open-and-resolve.ts';
 import type { AttemptProgress } from '../incident/progress.ts';
 import type { EngineOptions } from '../options.ts';
+import type { Crowd } from '../pace/crowd.ts';
+import { planNextLook } from '../pace/plan-next-look.ts';
 import type { Round } from '../read/round.ts';
 import { logAndMeasure } from './log-and-events.ts';
 
@@ -28,7 +29,7 @@ export interface Committed {
 
 export class Committer {
   constructor(
-    private readonly options: EngineOptions,
+    private readonly worker: { readonly options: EngineOptions; readonly crowd: Crowd },
     private readonly round: Round,
     private readonly committed: Committed,
     private readonly decided: Pick<WorkloadDecision, 'decisions' | 'storm'> = { decisions: [], storm: undefined },
@@ -36,7 +37,8 @@ export class Committer {
 
   /** Saves the state, with `lease` in place of the one held. An attempt that was taken back has spent nothing. */
   async release(results: readonly AttemptProgress[], lease?: Workload['lease']): Promise<boolean> {
-    const { options, round } = this;
+    const { round } = this;
+    const { options } = this.worker;
     round.state.workload.lease = lease;
     const owed = results.flatMap(({ attempt, progress }) =>
       progress.is === 'withdrawn' && spendsBudget(attempt) ? [attempt] : [],
@@ -56,8 +58,9 @@ export class Committer {
 
   /** One transaction, together with `also`. False if somebody else changed any of its records first. */
   async save(also: readonly Operation[]): Promise<boolean> {
-    const { options, round, committed, decided } = this;
-    const { state, now, skew } = round;
+    const { round, committed, decided } = this;
+    const { options, crowd } = this.worker;
+    const { state, now } = round;
     for (const incident of state.incidents) announce(round, incident, decided.storm);
     const followed = state.incidents.filter(
       (incident) => mayReopen(incident, now) || incident.attempts.some(isInForce),
@@ -65,10 +68,9 @@ export class Committer {
     state.workload.incidents = followed.map(({ id }) => id);
 
     const ourTime = options.clock();
-    const next = nextLook(round, decided.decisions);
-    // A wake time that is still to come, and soon enough, stands. That saves a write for each hint.
-    const standing = (state.wakeAt ?? 0) > ourTime ? (state.wakeAt ?? Infinity) : Infinity;
-    const wakeAt = next === undefined ? undefined : Math.min(standing, next - skew);
+    const { wakeAt, routineAt, lastLook, urgency } = await planNextLook(round, decided.decisions, crowd, ourTime);
+    Object.assign(state, { routineAt, lastLook });
+    state.workload.urgency = urgency;
     state.incidents.forEach(trimAttempts);
     const operations = [...state.operations(wakeAt, ourTime, options.retention), ...round.memory.marks, ...also];
     if (operations.length > 0 && !(await options.table.transact(operations))) return false;

@@ -42,6 +42,8 @@ export async function readAllowance(options: ReadOptions, round: Round): Promise
 export interface ClusterState {
   readonly gates: Gates;
   readonly seenHealthy: ReadonlySet<string>;
+  /** Whether the storm count is one that an earlier pass made. */
+  readonly isBorrowed?: boolean;
 }
 
 /** Reads nothing while no patient is due. */
@@ -54,5 +56,6 @@ export async function readClusterState(options: ReadOptions, round: Round): Prom
     readStorm(options.table, round),
     needsRevisions ? seenHealthyRevisions(options.table, round.cluster.name, round.view) : new Set<string>(),
   ]);
-  return { gates: { pause, budget, storm, outageSeenAt: round.state.outage?.firstSeen }, seenHealthy };
+  const gates = { pause, budget, storm: storm.size, outageSeenAt: round.state.outage?.firstSeen };
+  return { gates, seenHealthy, isBorrowed: storm.isBorrowed };
 }

@@ -1,3 +1,4 @@
+import { touchesCluster } from '../../model/action-traits.ts';
 import { hasCaughtUp } from '../../model/kubernetes/rollout.ts';
 import { isNodeScope } from '../../model/quarantine.ts';
 import { followChanges } from '../incident/follow-changes.ts';
@@ -16,6 +17,8 @@ export interface WorkloadDecision {
   readonly decisions: readonly Decision[];
   readonly sequels: readonly Sequel[];
   readonly storm: number | undefined;
+  /** Whether it rests on a read that is older than the pass. Nothing may be done on such a decision. */
+  readonly isBorrowed: boolean;
 }
 
 /** All that a pass decides, in memory. A real pass, a dry run, `why` and `policies test` differ only after this. */
@@ -34,5 +37,9 @@ export async function decideWorkload(options: ReadOptions, round: Round): Promis
   const decisions = chooseSteps(cases, round, clusterState);
   const sequels = await chooseSequels(options, round, decisions);
   recordDecisions(round, decisions);
-  return { cases, decisions, sequels, storm: clusterState.gates.storm };
+  const isBorrowed = round.view.isBorrowed === true || clusterState.isBorrowed === true;
+  return { cases, decisions, sequels, storm: clusterState.gates.storm, isBorrowed };
 }
+
+export const wouldAct = ({ decisions, sequels }: WorkloadDecision): boolean =>
+  sequels.length > 0 || decisions.some((decision) => decision.outcome === 'act' && touchesCluster(decision.step));

@@ -1,16 +1,17 @@
 // Keeps the count behind the storm guard.
 import { stormSize } from '../../guards/storm.ts';
 import { suggestsOutage } from '../../model/diagnosis.ts';
-import { MINUTE } from '../../model/time.ts';
+import { EVER, MINUTE } from '../../model/time.ts';
 import { isDue, isTroubled, type Patient } from '../../model/view.ts';
 import { clusterPrefix } from '../../model/workload.ts';
 import type { ReadOptions } from '../options.ts';
-import type { Round } from '../read/round.ts';
-import { outages } from '../state/collections.ts';
+import type { Round, StormCount } from '../read/round.ts';
+import type { Reading } from '../read/shared-reads.ts';
+import { lastLooks, outages } from '../state/collections.ts';
 
 /** A cause can read otherwise for a moment, as when a pod has just been replaced. */
 const OUTLASTS_ITS_CAUSE = 3 * MINUTE;
-/** A workload in trouble is looked at every five minutes at least. An older mark has lost its workload. */
+/** Unless it is at rest, a workload in trouble is looked at every five minutes at least. An older mark has lost its workload. */
 const MARK_GOES_STALE = 15 * MINUTE;
 
 export function hasOutageCause(patient: Patient): boolean {
@@ -35,11 +36,31 @@ export function markOutage({ state, patients, view, now }: Round): void {
   }
 }
 
-export async function readStorm(table: ReadOptions['table'], round: Round): Promise<number | undefined> {
-  const { cluster, state, policies, now } = round;
-  if (!state.outage) return undefined;
-  const others = (await outages.list(table, clusterPrefix(cluster.name))).filter(
-    ({ id, data }) => id !== state.id && now - data.lastSeen < MARK_GOES_STALE,
-  );
-  return stormSize([state.outage.since, ...others.map(({ data }) => data.since)], policies.limits.stormThreshold);
+/** When the trouble began, for each workload of the cluster that has a mark, by its id. */
+async function readOnsets(table: ReadOptions['table'], { cluster, now }: Round): Promise<Map<string, number>> {
+  const marks = await outages.list(table, clusterPrefix(cluster.name));
+  const isRecent = ({ data }: (typeof marks)[number]): boolean => now - data.lastSeen < MARK_GOES_STALE;
+  const resting = new Set(marks.every(isRecent) ? [] : await table.due(lastLooks.name, EVER));
+  const standing = marks.filter((mark) => isRecent(mark) || resting.has(mark.id));
+  return new Map(standing.map(({ id, data }) => [id, data.since]));
+}
+
+/** `isBorrowed` where an earlier pass counted, and a storm could have begun since. */
+export async function readStorm(
+  table: ReadOptions['table'],
+  round: Round,
+): Promise<{ size?: number; isBorrowed?: boolean }> {
+  const { state, policies, storms } = round;
+  const { stormThreshold } = policies.limits;
+  if (!state.outage) return {};
+  const count = async (): Promise<Reading<StormCount>> => {
+    const onsets = await readOnsets(table, round);
+    return { value: { onsets, size: stormSize([...onsets.values()], stormThreshold) }, size: onsets.size };
+  };
+  const { value, isBorrowed } = storms
+    ? await storms.get(String(stormThreshold), count)
+    : { ...(await count()), isBorrowed: false };
+  if (isBorrowed && value.size !== undefined) return { size: value.size };
+  const others = [...value.onsets].flatMap(([id, since]) => (id === state.id ? [] : since));
+  return { size: stormSize([state.outage.since, ...others], stormThreshold), isBorrowed };
 }

@@ -8,6 +8,7 @@ export function remember({ state: { workload }, memory }: Round): void {
   workload.crashes = memory.crashes;
   workload.controllers = memory.controllers;
   workload.rota = memory.rota;
+  workload.roster = memory.roster;
   workload.blockers = memory.blockers;
   for (const [attempt, uid] of memory.replacements) bindReplacement(attempt, uid);
 }

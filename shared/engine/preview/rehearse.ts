@@ -26,6 +26,7 @@ const READS_AT_ONCE = 6;
 export const NO_STATE: ReadOptions['table'] = {
   get: () => Promise.resolve(undefined),
   list: () => Promise.resolve([]),
+  due: () => Promise.resolve([]),
 };
 
 /** Decides as if each policy that is not off were enforced, so that the canary and the budget show their effect. */

@@ -8,6 +8,7 @@ import type { Pod } from '../../model/kubernetes/pod.ts';
 import { equalitySelector } from '../../model/kubernetes/selector.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
 import { RERUN_LABEL } from '../../model/rerun.ts';
+import type { Found } from './roster.ts';
 import { selectorOf } from './selector.ts';
 
 export interface Family {
@@ -25,16 +26,27 @@ async function withPods(api: ClusterReader, { namespace }: Scope, jobs: readonly
   return { jobs, pods: await api.list('Pod', { namespace, labelSelector }) };
 }
 
-export async function readFamily(api: ClusterReader, scope: Scope, top: Controller | undefined): Promise<Family> {
+/** `found` stands in for the lists of a whole namespace. */
+export async function readFamily(
+  api: ClusterReader,
+  scope: Scope,
+  top: Controller | undefined,
+  found?: Found,
+): Promise<Family> {
   const { namespace, groupLabels } = scope;
   const kind = builtInKind(scope);
   const selected = { namespace, labelSelector: groupLabels ? equalitySelector(groupLabels) : kind && selectorOf(top) };
 
   if (kind === 'Pod' && !scope.dependents) return { pods: top ? [top] : [] };
   if (kind === 'CronJob') {
-    const runs = (await api.list('Job', { namespace })).filter((job) => ownerOf(job)?.uid === scope.uid);
-    return withPods(api, scope, runs);
+    const jobs = found?.jobs ?? (await api.list('Job', { namespace }));
+    return withPods(
+      api,
+      scope,
+      jobs.filter((job) => ownerOf(job)?.uid === scope.uid),
+    );
   }
+  if (found) return found;
   if (kind === 'Job' && top?.metadata.annotations?.[ANNOTATIONS.rerun] !== undefined) {
     const reruns = await api.list('Job', { namespace, labelSelector: `${RERUN_LABEL}=${scope.uid}` });
     return withPods(api, scope, [top, ...reruns]);

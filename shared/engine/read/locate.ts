@@ -1,6 +1,8 @@
 import type { Hint } from '../../model/hint.ts';
 import type { Lead } from '../../model/incident.ts';
+import type { Controller } from '../../model/kubernetes/controller.ts';
 import { type KubeObject, refOf } from '../../model/kubernetes/meta.ts';
+import { hasGroups } from '../../model/policy.ts';
 import { workloads } from '../../model/records.ts';
 import type { Owner } from '../../model/view.ts';
 import { clusterPrefix, workloadId } from '../../model/workload.ts';
@@ -28,14 +30,35 @@ export async function scopesOf(options: ReadOptions, object: KubeObject, reader:
   return [leadFrom(object, owners), ...groups];
 }
 
-/** The workloads that a hint gives reason to look at. */
-export async function locate(options: ReadOptions, { kind, namespace, name, uid, owner }: Hint): Promise<Lead[]> {
+export interface Located {
+  readonly leads: readonly Lead[];
+  /** The top owner, if it was read on the way. */
+  readonly top?: Controller;
+}
+
+/** The workloads that a hint gives reason to look at. Its owner is trusted no further than to choose where to look. */
+export async function locate(options: ReadOptions, hint: Hint): Promise<Located> {
+  const { kind, namespace, name, owner } = hint;
+  const reader = new OwnerReader(options.cluster.api);
+  // Only a policy that groups pods by their labels needs the pod itself.
+  const goesByOwner = kind === 'Pod' && owner !== undefined && !hasGroups(await options.policies());
+  const chain = goesByOwner
+    ? await reader.chainOf({ metadata: { namespace, name, uid: '', ownerReferences: [owner] } })
+    : [];
+  const top = chain.at(-1)?.object;
+  return top ? { leads: [scopeOf(top, chain)], top } : { leads: await locateObject(options, hint, reader) };
+}
+
+async function locateObject(
+  options: ReadOptions,
+  { kind, namespace, name, uid, owner }: Hint,
+  reader: OwnerReader,
+): Promise<Lead[]> {
   const { cluster, table } = options;
-  const reader = new OwnerReader(cluster.api);
   const object = await cluster.api.get(kind, namespace, name);
   if (object) return scopesOf(options, object, reader);
 
-  // It is gone, and only the hint says whose it was. That is trusted no further than to choose where to look.
+  // It is gone, and only the hint says whose it was.
   const chain = await reader.chainOf({ metadata: { namespace, name, uid: '', ownerReferences: owner && [owner] } });
   const top = chain.at(-1);
   const known = top?.object
@@ -44,9 +67,10 @@ export async function locate(options: ReadOptions, { kind, namespace, name, uid,
 
   // With its ReplicaSet or Job gone too, only its name is left, which starts with that of its Deployment or CronJob.
   const isOrphan = top !== undefined && !top.object && isGoing(top) && known[0] === undefined;
-  const hasGroups = (await options.policies()).policies.some(({ groupBy }) => groupBy.length > 0);
   const stored =
-    isOrphan || hasGroups ? await workloads.list(table, `${clusterPrefix(cluster.name)}${namespace}/`) : [];
+    isOrphan || hasGroups(await options.policies())
+      ? await workloads.list(table, `${clusterPrefix(cluster.name)}${namespace}/`)
+      : [];
   const guessed = stored
     .map(({ data }) => data.scope)
     .filter((scope) => scope.groupLabels !== undefined || (isOrphan && name.startsWith(scope.name.slice(0, 40))));

@@ -38,14 +38,22 @@ export class OwnerReader {
 
   /** Nearest first. An owner that cannot be read ends the chain. */
   async chainOf(object: KubeObject): Promise<Owner[]> {
+    const owner = ownerRefOf(object);
+    if (owner) return this.chainFrom(owner);
+    const first = await this.firstRunOf(object);
+    return first ? [first] : [];
+  }
+
+  /** The same, for whatever this one owns. */
+  async chainFrom(nearest: ObjectRef): Promise<Owner[]> {
     const chain: Owner[] = [];
-    let ref = ownerRefOf(object);
+    let ref: ObjectRef | undefined = nearest;
     while (ref && chain.length < LONGEST_CHAIN) {
-      const owner = await this.read(ref);
+      const owner: Owner = await this.read(ref);
       chain.push(owner);
       ref = owner.object && ownerRefOf(owner.object);
     }
-    const last = chain.length > 0 ? chain.at(-1)?.object : object;
+    const last = chain.at(-1)?.object;
     const first = last && (await this.firstRunOf(last));
     return first ? [...chain, first] : chain;
   }

@@ -7,6 +7,7 @@ import type { FoundTrigger } from '../../diagnosis/trigger.ts';
 import type { ClusterBounds } from '../../guards/guard.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import { groupBy } from '../../model/group-by.ts';
+import type { Hint } from '../../model/hint.ts';
 import { type Health, UNKNOWN_HEALTH } from '../../model/impact.ts';
 import { type Attempt, isInForce, isPending, type Scope } from '../../model/incident.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
@@ -41,7 +42,8 @@ import { readNodePatients } from './node-patients.ts';
 import { scopeOf } from './owners.ts';
 import { RecentReads } from './recent-reads.ts';
 import { newReplacements } from './replacements.ts';
-import { type ViewOptions, ViewReader } from './view-reader.ts';
+import { SharedReads } from './shared-reads.ts';
+import { type ReadView, type ViewOptions, ViewReader } from './view-reader.ts';
 
 const MOST_ONSETS_KEPT = 500;
 /** After so long unwatched, a pod may have recovered and fallen ill again. */
@@ -49,18 +51,25 @@ const ONSETS_GO_STALE = 10 * MINUTE;
 
 /** What this reading saw and the next cannot see again. incident/remember.ts puts it into the state. */
 export interface Memory extends Readonly<
-  Pick<Workload, 'troubledSince' | 'causes' | 'crashes' | 'controllers' | 'rota' | 'blockers'>
+  Pick<Workload, 'troubledSince' | 'causes' | 'crashes' | 'controllers' | 'rota' | 'blockers' | 'roster'>
 > {
   readonly replacements: ReadonlyMap<Attempt, string | undefined>;
   /** What other workloads should learn from this one. */
   readonly marks: readonly Operation[];
 }
 
+/** The marks of an outage, as one pass read them. */
+export interface StormCount {
+  /** When each workload's trouble began, by its id. */
+  readonly onsets: ReadonlyMap<string, number>;
+  readonly size: number | undefined;
+}
+
 export interface Round {
   readonly cluster: ClusterBounds;
   readonly policies: PolicySet;
   readonly state: WorkloadState;
-  readonly view: WorkloadView;
+  readonly view: ReadView;
   /** Also those that another group treats. An action on an owner reaches them all the same. */
   readonly everyMember: readonly Member[];
   /** Why PodDisruptionBudgets could not be read. */
@@ -72,6 +81,8 @@ export interface Round {
   /** Patients that a policy's `groupBy` puts in a group, or whose Node is bad. That scope's own pass must see them. */
   readonly referrals: readonly { readonly group: Scope; readonly patient: Patient }[];
   readonly memory: Memory;
+  /** The counts of earlier passes, if this one may share them. */
+  readonly storms?: SharedReads<StormCount>;
   /** By the cluster's clock, which is `skew` ahead of ours. */
   readonly now: number;
   readonly skew: number;
@@ -89,6 +100,7 @@ export class RoundReader {
   private readonly around: RecentReads;
   /** For what a step waits on, or is held by. */
   private readonly justNow: RecentReads;
+  private readonly storms: SharedReads<StormCount>;
 
   /** `onRefusal` hears why something that would have told more could not be read. */
   constructor(
@@ -99,6 +111,12 @@ export class RoundReader {
     this.justNow = new RecentReads(options.cluster.api, options.clock, onRefusal, 2 * SECOND);
     this.views = new ViewReader(options.cluster.api, () => clusterTime(options));
     this.examiner = new Examiner(options.cluster.api);
+    this.storms = new SharedReads(options.clock);
+  }
+
+  /** So that a pass which shares an older list still finds the object of the hint. */
+  note(scope: Scope, hint: Hint): void {
+    this.views.rosters.note(scope, hint);
   }
 
   /** The objects alone, with nothing diagnosed. */
@@ -107,12 +125,14 @@ export class RoundReader {
     return this.views.read(view.scope, { ...viewOptionsFor(policies, state), withHistory: false });
   }
 
-  async read(state: WorkloadState): Promise<Round> {
+  /** With `mayShare`, what is large and the same for many workloads may come from a recent pass. */
+  async read(state: WorkloadState, { mayShare = false } = {}): Promise<Round> {
     const { cluster, clock } = this.options;
     const { workload } = state;
     if (isNodeScope(workload.scope)) return this.readNode(state);
     const policies = await this.options.policies();
-    const whole = await this.views.read(workload.scope, viewOptionsFor(policies, state));
+    const sharing = mayShare ? { roster: workload.roster } : undefined;
+    const whole = await this.views.read(workload.scope, { ...viewOptionsFor(policies, state), sharing });
     const now = clusterTime(this.options);
 
     const troubledSince = clock() - (state.wakeAt ?? 0) > ONSETS_GO_STALE ? {} : workload.troubledSince;
@@ -179,12 +199,14 @@ export class RoundReader {
         troubledSince: onsetsOf(members, patients, troubledSince),
         causes,
         rota,
+        roster: whole.roster,
         replacements,
         marks,
         blockers: blockers.length > 0 ? [...blockers] : undefined,
         crashes: crashHistoryOf(whole.members, workload.crashes, now - crashWindowOf(policies)),
         controllers: controllers.length > 0 ? controllers : undefined,
       },
+      storms: mayShare ? this.storms : undefined,
       now,
       skew: cluster.api.clockSkew(),
     };

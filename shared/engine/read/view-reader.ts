@@ -6,7 +6,7 @@ import { workByStatus } from '../../diagnosis/work.ts';
 import type { Relatives, Trouble } from '../../model/diagnosis.ts';
 import { ForbiddenError } from '../../model/errors.ts';
 import type { Scope } from '../../model/incident.ts';
-import { type Controller, jobResult } from '../../model/kubernetes/controller.ts';
+import { type Controller, type Job, jobResult } from '../../model/kubernetes/controller.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { type KubeObject, type ObjectRef, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
 import { isFinished, type Pod } from '../../model/kubernetes/pod.ts';
@@ -14,10 +14,12 @@ import type { ClusterReader } from '../../model/ports/cluster.ts';
 import { isNodeScope } from '../../model/quarantine.ts';
 import { type Clock, MINUTE } from '../../model/time.ts';
 import type { Member, Owner, WorkloadView } from '../../model/view.ts';
+import type { Roster } from '../../model/workload.ts';
 import { controllerAmong, isController, revisionLacked } from './controllers.ts';
 import { ExpiringMap } from './expiring-map.ts';
 import { readFamily } from './family.ts';
-import { isGoing, OwnerReader, scopeOf } from './owners.ts';
+import { isGoing, OwnerReader, ownerRefOf, scopeOf } from './owners.ts';
+import { lacksSelector, rosterOf, RosterReader } from './roster.ts';
 import { currentRevisionOf, readHistory, revisionOf } from './revisions.ts';
 
 const READS_AT_ONCE = 8;
@@ -36,6 +38,14 @@ export interface ViewOptions {
   readonly sensitivity?: Sensitivity;
   /** Under a custom owner: controllers to look at, beside those of its pods. */
   readonly controllers?: readonly ObjectRef[];
+  /** For a pass that will not act. In a large namespace, it may then miss a healthy member that is seconds old. */
+  readonly sharing?: { readonly roster: Roster | undefined };
+}
+
+export interface ReadView extends WorkloadView {
+  /** Whether its members were found by a list that is older than the pass. */
+  readonly isBorrowed?: boolean;
+  readonly roster?: Roster;
 }
 
 interface Reading {
@@ -64,19 +74,32 @@ function memberOf(object: KubeObject, owners: readonly Owner[], reading: Reading
   };
 }
 
+/** The pods and the Jobs to read by name next time. A CronJob's Jobs select its pods. */
+function ownAmong(scope: Scope, members: readonly Member[], jobs: readonly Job[]): [KubeObject[], KubeObject[]] {
+  const inChains = new Set(members.flatMap(({ ref, owners }) => [ref.uid, ...owners.map((owner) => owner.ref.uid)]));
+  return [
+    builtInKind(scope) === 'CronJob' ? [] : members.flatMap(({ pod }) => pod ?? []),
+    jobs.filter((job) => ownerOf(job)?.uid === scope.uid || inChains.has(job.metadata.uid)),
+  ];
+}
+
 export class ViewReader {
   /**
    * The top owner of each direct owner. A custom resource has no selector, so all its namespace's pods are listed;
    * this saves reading every other workload's owners each time. It is used only to leave pods out.
    */
-  private readonly tops = new ExpiringMap<string>(5 * MINUTE, 10_000);
+  private readonly tops = new ExpiringMap<Promise<string | undefined>>(5 * MINUTE, 10_000);
+  readonly rosters: RosterReader;
 
   constructor(
     private readonly api: ClusterReader,
     private readonly clusterTime: Clock,
-  ) {}
+  ) {
+    this.rosters = new RosterReader(api, clusterTime);
+  }
 
-  async read(scope: Scope, { withHistory, sensitivity = {}, controllers = [] }: ViewOptions): Promise<WorkloadView> {
+  async read(scope: Scope, options: ViewOptions): Promise<ReadView> {
+    const { withHistory, sensitivity = {}, controllers = [], sharing } = options;
     const owners = new OwnerReader(this.api);
     if (isNodeScope(scope)) {
       const node = await owners.read(scope);
@@ -87,7 +110,12 @@ export class ViewReader {
       this.readNamespace(scope.namespace),
     ]);
     const top = owner?.object;
-    const { pods, jobs = [], replicaSets = [] } = await readFamily(this.api, scope, top);
+    const among = (direct: readonly ObjectRef[]): Promise<Set<string>> => this.leadingTo(scope, direct, owners);
+    const named =
+      sharing && lacksSelector(scope)
+        ? await this.rosters.find({ scope, top, stored: sharing.roster, among })
+        : undefined;
+    const { pods, jobs = [], replicaSets = [] } = await readFamily(this.api, scope, top, named);
     owners.know([...jobs, ...replicaSets]);
 
     const busy = new Set(pods.filter((pod) => !isFinished(pod)).map((pod) => ownerOf(pod)?.uid));
@@ -121,7 +149,31 @@ export class ViewReader {
       replicaSets,
       revisions: history,
       currentRevision,
+      isBorrowed: named?.roster !== undefined,
+      roster: named && rosterOf(scope, named, ...ownAmong(scope, found, jobs)),
     };
+  }
+
+  /** Owners of the scope's own kind are taken for its peers unread, as a namespace may have thousands. */
+  private async leadingTo(scope: Scope, direct: readonly ObjectRef[], owners: OwnerReader): Promise<Set<string>> {
+    const strangers = builtInKind(scope) === 'CronJob' ? [] : direct.filter(({ kind }) => kind !== scope.kind);
+    const ours = await pLimit(READS_AT_ONCE).map(strangers, async (owner) =>
+      (await this.topOf(owner, owners)) === scope.uid ? owner.uid : [],
+    );
+    return new Set([scope.uid, ...ours.flat()]);
+  }
+
+  /** Undefined if it could not be read. */
+  private topOf(owner: ObjectRef, owners: OwnerReader): Promise<string | undefined> {
+    const now = this.clusterTime();
+    const known = this.tops.get(owner.uid, now);
+    if (known) return known;
+    const top = owners.chainFrom(owner).then(
+      (chain) => chain.at(-1)?.ref.uid,
+      () => undefined,
+    );
+    this.tops.set(owner.uid, top, now);
+    return top;
   }
 
   private async controllersInTrouble(
@@ -141,16 +193,15 @@ export class ViewReader {
   }
 
   private async membersAmong(objects: readonly KubeObject[], reading: Reading): Promise<Member[]> {
-    const { scope, owners, now } = reading;
+    const { scope, owners } = reading;
+    const isCustom = !scope.groupLabels && builtInKind(scope) === undefined;
     const found = await pLimit(READS_AT_ONCE).map(objects, async (object) => {
-      const ownerUid = ownerOf(object)?.uid;
-      const knownTop = ownerUid === undefined ? undefined : this.tops.get(ownerUid, now);
-      const isCustom = !scope.groupLabels && builtInKind(scope) === undefined;
-      if (isCustom && (knownTop ?? scope.uid) !== scope.uid) return [];
+      const owner = isCustom ? ownerRefOf(object) : undefined;
+      const knownTop = owner && (await this.topOf(owner, owners));
+      if ((knownTop ?? scope.uid) !== scope.uid) return [];
 
       const chain = await owners.chainOf(object);
       const home = scopeOf(object, chain);
-      if (isCustom && ownerUid !== undefined && !knownTop) this.tops.set(ownerUid, home.uid, now);
       const belongs = scope.groupLabels ?? (home.uid === scope.uid && home.dependents === scope.dependents);
       return belongs ? [memberOf(object, chain, reading)] : [];
     });

@@ -1,6 +1,8 @@
 import type { Table } from '../../model/ports/table.ts';
 import { incidentRecords, workloads } from '../../model/records.ts';
+import type { Urgency } from '../../model/urgency.ts';
 import { workloadId } from '../../model/workload.ts';
+import { isClickId } from '../operator/clicks.ts';
 
 /**
  * The workloads whose wake time has come, and those with an incident on which an operator has asked for a pass.
@@ -19,4 +21,11 @@ export async function overdueWorkloads(table: Table, now: number): Promise<{ clu
     cluster: decodeURIComponent(id.split('/')[0] ?? ''),
     id,
   }));
+}
+
+/** How an id of `overdueWorkloads` ranks. A record that cannot be read is for its pass to report. */
+export async function urgencyOfOverdue(table: Table, id: string): Promise<Urgency> {
+  if (isClickId(id)) return 'acting';
+  const stored = await workloads.get(table, id).catch(() => undefined);
+  return stored?.data.urgency ?? 'ordinary';
 }

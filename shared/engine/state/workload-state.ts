@@ -7,7 +7,7 @@ import { type Collection, incidents, notices, type Stored, workloads } from '../
 import { DAY } from '../../model/time.ts';
 import { type Workload, workloadId } from '../../model/workload.ts';
 import type { ReadOptions } from '../options.ts';
-import { type Outage, outages } from './collections.ts';
+import { type LastLook, lastLooks, type Outage, outages } from './collections.ts';
 
 const DEFAULT_RETENTION = 90 * DAY;
 
@@ -32,6 +32,9 @@ export class WorkloadState {
   outage: Outage | undefined;
   /** As stored, by our own clock. */
   wakeAt: number | undefined;
+  lastLook: LastLook | undefined;
+  /** For a workload at rest: from when it may have a routine look, by our own clock. */
+  routineAt: number | undefined;
 
   /** Not yet saved, and so not yet true. */
   readonly notices: Notice[] = [];
@@ -60,11 +63,14 @@ export class WorkloadState {
       state.workload.controllers = [...controllers, through];
     state.wakeAt = stored?.wakeAt;
     const ids = new Set([...state.workload.incidents, alsoIncident ?? []].flat());
-    const [outage, ...found] = await Promise.all([
+    const [outage, look, ...found] = await Promise.all([
       outages.get(table, state.id),
+      state.workload.hasLastLook ? lastLooks.get(table, state.id) : undefined,
       ...[...ids].map((id) => incidents.get(table, id)),
     ]);
     state.outage = outage && state.remember(outages, outage);
+    state.lastLook = look && state.remember(lastLooks, look);
+    state.routineAt = look?.wakeAt;
     state.incidents = found.flatMap((incident) => (incident ? [state.remember(incidents, incident)] : []));
     return state;
   }
@@ -81,7 +87,11 @@ export class WorkloadState {
 
   /** What would save the changes. All depends on the workload's record, so two passes cannot both succeed. */
   operations(wakeAt: number | undefined, now: number, retention = DEFAULT_RETENTION): Operation[] {
+    this.workload.hasLastLook = this.lastLook && true;
+    // The workload's own record guards it, also against one that was left behind when that record was lost.
+    const look = this.change(lastLooks, this.id, this.lastLook, { wakeAt: this.routineAt, expiresAt: now + DAY });
     const others = [
+      ...look.map((operation) => ({ ...operation, expect: undefined }) as Operation),
       ...this.incidents.flatMap((incident) => {
         const inForce = incident.attempts.some(isInForce);
         const { resolvedAt } = incident;

@@ -53,7 +53,7 @@ export const controllerSchema = objectSchema.extend({
       lastSuccessfulTime: text,
       startTime: text,
       /** A Job counts its pods, and a CronJob lists its Jobs. */
-      active: maybe(z.union([z.number(), z.array(z.looseObject({ uid: text }))])),
+      active: maybe(z.union([z.number(), z.array(z.looseObject({ uid: text, name: text }))])),
       ready: count,
       terminating: count,
       succeeded: count,

@@ -26,9 +26,9 @@ export function managersOf({ metadata }: KubeObject): FieldManager[] {
 
 const writes = listOf(z.object({ time: text, subresource: text }));
 
-/** When anything but its status was last written, or else when it was made. */
-export function lastEditOf({ metadata }: KubeObject): number | undefined {
-  const edits = (writes.parse(metadata.managedFields) ?? []).filter(({ subresource }) => !subresource);
+/** When it was last written, or else when it was made. Its status counts only `withStatus`. */
+export function lastEditOf({ metadata }: KubeObject, { withStatus = false } = {}): number | undefined {
+  const edits = (writes.parse(metadata.managedFields) ?? []).filter(({ subresource }) => withStatus || !subresource);
   const times = [metadata.creationTimestamp, ...edits.map(({ time }) => time)].flatMap((time) => instantOf(time) ?? []);
   return times.length > 0 ? Math.max(...times) : undefined;
 }

@@ -7,6 +7,7 @@ export type CollectionName =
   | 'pause'
   | 'budget'
   | 'outage'
+  | 'look'
   | 'healthy'
   | 'blocker'
   | 'click'

@@ -9,6 +9,7 @@ import { Run } from '../../support/cluster/podmedic.ts';
 import { createNamespace, createOwnedPod } from '../../support/kubernetes/bare-objects.ts';
 import { crashingStatus, healthyStatus } from '../../support/kubernetes/pods.ts';
 import { atMost, ROOT, type Row } from '../context.ts';
+import { CRASH_LOG } from '../night/counting-proxy.ts';
 import { KUBELET_PORT, type Population, range } from '../population.ts';
 import { Measured, medianOfThree, quantile, until } from '../processes.ts';
 
@@ -17,10 +18,7 @@ const SAMPLES = 100;
 /** Serves 200 lines of log for any container, so that there is evidence to read, redact and save. */
 async function startKubelet(scratch: string) {
   const [cert, key] = ['crt', 'key'].map((suffix) => readFileSync(join(scratch, `certs/apiserver.${suffix}`)));
-  const lines = range(0, 199).map((line) => `2026-06-01T12:00:00Z INFO served GET /cart/${line} status=200 in 12ms\n`);
-  const server = createServer({ cert, key }, (_, response) =>
-    response.end(`${lines.join('')}panic: index out of range\n`),
-  );
+  const server = createServer({ cert, key }, (_, response) => response.end(CRASH_LOG));
   await once(server.listen(KUBELET_PORT, '127.0.0.1'), 'listening');
   return server;
 }
@@ -74,7 +72,7 @@ export const latency: Row = async ({ population, scratch }) => {
   kubelet.close();
   return [
     { measure: '`run`, from the status change that makes a policy due to the delete: median', result: `${p50} ms` },
-    atMost('The same: p99', p99, 250, ' ms', 0),
+    atMost('The same: p99', p99, 150, ' ms', 0),
   ];
 };
 
@@ -102,7 +100,8 @@ export const crowd: Row = async ({ population, scratch }) => {
       measure: '`run`, until 1,000 workloads that fail at once each have an incident',
       result: `${seconds.toFixed(0)} s`,
     },
-    { measure: 'Its delay for other workloads from then on', result: `median ${p50} ms, p99 ${p99} ms` },
+    { measure: 'Its delay for other workloads from then on: median', result: `${p50} ms` },
+    atMost('The same: p99', p99, 500, ' ms', 0),
   ];
 };
 

@@ -5,6 +5,7 @@ import { REMEDIATE_FUNCTION, SWEEP_FUNCTION } from '../../../shared/deploy/funct
 import { groupEnvironment } from '../../../shared/deploy/group-environment.ts';
 import { parameterNames } from '../../../shared/model/deployment.ts';
 import { EXPORTER_DETAIL_TYPES, exporterSource } from '../../../shared/model/exporter-event.ts';
+import { REQUESTS_PER_SECOND } from '../../../shared/model/request-limit.ts';
 import { type Account, startAccount } from '../../support/aws/account.ts';
 import { CLUSTER, FakeEks } from '../../support/aws/eks.ts';
 import { LambdaFunction } from '../../support/aws/lambda.ts';
@@ -45,6 +46,7 @@ async function withFunction<T>(
     clusters: [{ name: CLUSTER, namespace: 'podmedic', maxMode: 'dry-run', actions: [] }],
     sweepSeconds: 300,
     retentionDays: 1,
+    maxRequestsPerSecond: REQUESTS_PER_SECOND.usual,
   });
   const folder = join(ROOT, 'dist/functions', kind);
   const lambda = new LambdaFunction({

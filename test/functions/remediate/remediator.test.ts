@@ -38,12 +38,19 @@ function setUp(lookAgainIn = Infinity) {
     return { wakeAt, notices: [] };
   };
   const engine = (cluster: string) => ({
-    locate: vi.fn(async ({ name }): Promise<any> => [{ namespace: 'shop', uid: appOf(name) }]),
-    pass: vi.fn(({ uid }) => wake(`${cluster}/shop/${uid}`)),
+    triage: vi.fn(async (): Promise<any> => ({ urgency: 'ordinary' })),
+    locate: vi.fn(async ({ name }): Promise<any> => ({
+      urgency: 'ordinary',
+      leads: [{ namespace: 'shop', uid: appOf(name) }],
+    })),
+    answer: vi.fn(({ uid }) => wake(`${cluster}/shop/${uid}`)),
     wake: vi.fn(wake),
   });
   const [prod, dev] = [engine('prod'), engine('dev')];
-  const engines = new Map(Object.entries({ prod: async () => prod, dev: async () => dev }));
+  const limit = { admit: vi.fn((_urgency, work): Promise<any> => work()) };
+  const engines = new Map(
+    Object.entries({ prod: async () => ({ engine: prod, limit }), dev: async () => ({ engine: dev, limit }) }),
+  );
   const announce = announcer(group.table, group.publish, group.log);
   const coldStart = () => ({
     ...group,
@@ -65,7 +72,7 @@ function setUp(lookAgainIn = Infinity) {
     const { batchItemFailures } = await remediate(parts, { Records } as any);
     return batchItemFailures.map(({ itemIdentifier }) => Number(itemIdentifier)).sort();
   }
-  return { ...group, prod, dev, passes, call, coldStart };
+  return { ...group, prod, dev, limit, passes, call, coldStart };
 }
 
 describe('a batch', () => {
@@ -117,7 +124,7 @@ describe('a batch', () => {
 
   it('has every message of a failed pass come again, later each time', async () => {
     const { call, prod, queue } = setUp();
-    prod.pass.mockRejectedValue(new Error('bug'));
+    prod.answer.mockRejectedValue(new Error('bug'));
     expect(await call([event('prod', 'web-1'), event('dev', 'web-1'), event('prod', 'web-2')])).toEqual([0, 2]);
     for (const receives of [3, 8]) expect(await call([event('prod', 'web-1')], { receives })).toEqual([0]);
     expect(queue.redeliver.mock.calls.map(([, delay]) => delay / 1000)).toEqual([5, 5, 20, 360]);
@@ -127,7 +134,7 @@ describe('a batch', () => {
     const { call, prod, publish, table } = setUp();
     const notice = { version: 1, id: 'n', at: '2030-01-01T00:00:00Z', type: 'policies-rejected', message: '' } as const;
     await table.transact([notices.put('n', notice, undefined)]);
-    prod.pass.mockResolvedValue({ notices: [notice] });
+    prod.answer.mockResolvedValue({ notices: [notice] });
     publish.mockRejectedValueOnce(new Error('down'));
     expect(await call([event('prod', 'web-1')])).toEqual([]);
     expect(await notices.list(table)).toHaveLength(1);

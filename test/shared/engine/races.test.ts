@@ -159,7 +159,7 @@ describe('a sole worker', () => {
     const engine = sole(rig);
     rig.cluster.workload('Deployment', 'web', 'crash', { replicas: 3 });
     rig.idle('1m');
-    const [, group] = await engine.locate(rig.hints()[0]!);
+    const [, group] = (await engine.locate(rig.hints()[0]!)).leads;
     const write = rig.cluster.write.bind(rig.cluster);
     rig.cluster.write = async (request) => {
       rig.cluster.write = write;

@@ -16,6 +16,7 @@ const largest = {
     actions: ACTIONS,
   }),
   sweepSeconds: 3600,
+  maxRequestsPerSecond: 10_000,
   retentionDays: 3650,
 };
 

@@ -44,7 +44,11 @@ describe('dueness', () => {
 
   it('gives a time to wake only where time alone will do', () => {
     const policy = onePolicy({ when: { restarts: 5, for: '1m' } });
-    expect(dueness(policy, { ...crash, restarts: 3 }, {}, 0)).toEqual({ due: false, reason: '3 of 5 restarts' });
+    expect(dueness(policy, { ...crash, restarts: 3 }, {}, 0)).toEqual({
+      due: false,
+      reason: '3 of 5 restarts',
+      atRestarts: 5,
+    });
     expect(dueness(policy, { ...crash, since: 7 }, { for: 2 * MINUTE }, 9)).toEqual({
       due: false,
       reason: 'not yet in trouble for 2m (set by podmedic/for)',

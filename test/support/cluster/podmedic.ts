@@ -89,6 +89,10 @@ export class Run {
     return run;
   }
 
+  get pid() {
+    return this.child.pid;
+  }
+
   writePolicies(policies: object) {
     return writeFile(this.policyFile, stringify(policies, { aliasDuplicateObjects: false }));
   }

@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import type { HttpMethod } from '@kubernetes/client-node';
 import { UnavailableError, UserError } from '../../../model/errors.ts';
+import type { RequestLimit } from '../../../model/request-limit.ts';
 import { formatDuration, SECOND } from '../../../model/time.ts';
 import type { Connection, Credentials } from '../connect/connection.ts';
 import { estimateSkew } from './clock-skew.ts';
@@ -30,6 +31,8 @@ export interface ApiRequest {
   readonly idleTimeout?: number;
   /** Lets the server compress. For lists: it is the many small reads of a plain one that cost the most CPU. */
   readonly compress?: boolean;
+  /** It is part of a write, and does not wait for its turn under the cap. */
+  readonly isOfWrite?: boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -52,7 +55,10 @@ export class Transport {
   #skew = 0;
   #answered = false;
 
-  constructor(readonly connection: Connection) {
+  constructor(
+    readonly connection: Connection,
+    private readonly limit?: RequestLimit,
+  ) {
     this.#pool = new SocketPool(connection);
   }
 
@@ -73,6 +79,8 @@ export class Transport {
 
   /** A request is repeated only where it cannot have taken effect: once, with new credentials. */
   async send(request: ApiRequest, receiver: Receiver): Promise<HttpResult> {
+    if (request.isOfWrite) this.limit?.count();
+    else await this.limit?.wait();
     const credentials = await this.connection.credentials();
     const started = performance.now();
     try {

@@ -1,6 +1,7 @@
+import { statusOf } from '../../../diagnosis/fingerprint.ts';
 import type { Sensitivity } from '../../../diagnosis/sensitivity.ts';
 import { KIND_TRAITS, signsIn } from '../../../diagnosis/watched-kinds.ts';
-import type { Hint, WatchedKind } from '../../../model/hint.ts';
+import type { Hint, HintedStatus, WatchedKind } from '../../../model/hint.ts';
 import type { Pod } from '../../../model/kubernetes/pod.ts';
 import type { Connection } from '../connect/connection.ts';
 import { ExpiredError } from '../http/failures.ts';
@@ -20,7 +21,7 @@ export interface ScanOptions {
   readonly sensitivity?: Sensitivity;
   readonly signal?: AbortSignal;
   /** Includes what is merely waiting. It may be called twice for one object. */
-  readonly onTrouble: (hint: Hint) => void;
+  readonly onTrouble: (hint: Hint, status: HintedStatus) => void;
   /** Asking for this has every pod parsed in full, which takes several times as long. */
   readonly onHealthyPod?: (pod: Pod) => void;
 }
@@ -43,7 +44,8 @@ export async function scanPage(
     if (!onHealthy && isPlainlyHealthy(kind, item, clusterNow)) return;
     const object = parseObject(kind, item);
     if (!object) return;
-    if (signsIn(kind, object, clusterNow, sensitivity).length > 0) onTrouble(hintOf(kind, object));
+    const status = statusOf(object, signsIn(kind, object, clusterNow, sensitivity));
+    if (status) onTrouble(hintOf(kind, object), status);
     if (onHealthy && KIND_TRAITS.Pod.troubles(object, clusterNow).length === 0) onHealthy(object);
   };
   const read = async (from: string | undefined): Promise<{ continueToken?: string }> => {

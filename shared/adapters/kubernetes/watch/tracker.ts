@@ -1,3 +1,4 @@
+import { fingerprintOf } from '../../../diagnosis/fingerprint.ts';
 import { isExcused } from '../../../diagnosis/runs.ts';
 import type { Sensitivity } from '../../../diagnosis/sensitivity.ts';
 import { KIND_TRAITS } from '../../../diagnosis/watched-kinds.ts';
@@ -5,11 +6,11 @@ import { ANNOTATIONS } from '../../../model/annotations.ts';
 import { isOptIn, type Trouble } from '../../../model/diagnosis.ts';
 import { parseDuration } from '../../../model/duration.ts';
 import type { StatusChange } from '../../../model/exporter-event.ts';
-import { type Hint, WATCHED_KINDS, type WatchedKind } from '../../../model/hint.ts';
+import { type Hint, type HintedStatus, WATCHED_KINDS, type WatchedKind } from '../../../model/hint.ts';
 import { type Job, jobResult } from '../../../model/kubernetes/controller.ts';
 import type { Pod } from '../../../model/kubernetes/pod.ts';
 import { hintOf } from './hint-of.ts';
-import { forecast, type Phase } from './forecast.ts';
+import { forecast, pastShortRun, type Phase } from './forecast.ts';
 import { RunHistory } from './run-history.ts';
 
 export interface TroubleReport {
@@ -17,6 +18,17 @@ export interface TroubleReport {
   readonly change: StatusChange;
   /** The worst. Absent once the object has recovered, is gone, or is on its way out. */
   readonly trouble?: Trouble;
+  readonly status?: HintedStatus;
+}
+
+function reportOf(hint: Hint, change: 'troubled' | 'changed', { trouble, standing, restarts }: Phase): TroubleReport {
+  const status = trouble && {
+    fingerprint: fingerprintOf(standing),
+    symptom: trouble.symptom,
+    restarts,
+    isFollowUp: change === 'changed',
+  };
+  return { hint, change, trouble, status };
 }
 
 interface Entry {
@@ -65,7 +77,8 @@ export class Tracker {
   see(kind: WatchedKind, object: Pod | Job, now: number, live: boolean): void {
     const { uid, annotations, deletionTimestamp } = object.metadata;
     const known = this.#entries[kind].get(uid);
-    const phases = forecast(kind, object, now, this.sensitivity);
+    const foreseen = forecast(kind, object, now, this.sensitivity);
+    const phases = known?.reported === undefined ? foreseen : pastShortRun(known.phases[0], object, foreseen);
     const patience = parseDuration(annotations?.[ANNOTATIONS.for] ?? '');
     // A Job, for one, has no pod for a moment whenever one ends, and its status does not say since when.
     const waitingSince = known?.phases[0].trouble?.waiting ? known.notBefore : live ? now : undefined;
@@ -121,7 +134,7 @@ export class Tracker {
   /** Reports again all that stands reported. */
   repeat(kind: WatchedKind): void {
     for (const { hint, phases, reported } of this.#entries[kind].values()) {
-      if (reported !== undefined) this.onReport({ hint, change: 'changed', trouble: phases[0].trouble });
+      if (reported !== undefined) this.onReport(reportOf(hint, 'changed', phases[0]));
     }
   }
 
@@ -142,14 +155,14 @@ export class Tracker {
     // A troubled pod that is being deleted has not recovered, though it is in no trouble while its grace lasts.
     if (reported !== undefined && (trouble ?? entry.deleting)) {
       entry.reported = signature;
-      if (signature !== reported) this.onReport({ hint, change: 'changed', trouble });
+      if (signature !== reported) this.onReport(reportOf(hint, 'changed', phases[0]));
     } else if (!trouble) {
       this.#withdraw(entry, 'recovered');
       if (phases.length === 1 && !entry.lendsPatience) this.#entries[hint.kind].delete(uid);
     } else if (!trouble.waiting || now >= Math.max(trouble.since, entry.notBefore ?? 0) + this.#patienceWith(entry)) {
       entry.reported = signature;
       this.#troubled++;
-      this.onReport({ hint, change: 'troubled', trouble });
+      this.onReport(reportOf(hint, 'troubled', phases[0]));
     }
   }
 
