@@ -157,7 +157,7 @@ async function marksReadByAPass(count: number) {
     data: { version: 1, since: cluster.now, firstSeen: cluster.now, lastSeen: cluster.now },
   }));
   for (const mark of marks) await table.transact([mark as any]);
-  cluster.workload('Deployment', 'web', 'missing');
+  cluster.workload('Deployment', 'web', 'no-database');
   await rig.run('2m');
   const { scope } = await rig.incident();
   let read = 0;

@@ -53,3 +53,12 @@ it('lets news and routine work take turns, and runs a key that is in both lanes 
   while (queue.has('n4')) await queue.drained();
   expect(ran).toEqual(['r1', 'both', 'r2', 'n1', 'r3', 'n2', 'r4', 'n3', 'n4']);
 });
+
+it('takes a step that is due first, then what is down, and still gives the rest a turn', async () => {
+  const { queue, started } = queueOf(1);
+  for (const item of ['first', 'ordinary']) queue.add(item, item);
+  for (let index = 0; index < 12; index++) queue.add(`down-${index}`, 'down', 'down');
+  queue.add('acting', 'acting', 'acting');
+  await vi.advanceTimersByTimeAsync(1050);
+  expect(started).toEqual(['first', 'acting', ...Array(7).fill('down'), 'ordinary', 'down']);
+});

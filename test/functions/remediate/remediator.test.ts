@@ -223,3 +223,28 @@ describe('waiting', () => {
     expect(log.warn).toHaveBeenCalledWith(expect.stringContaining('waits for the schedule'), expect.anything());
   });
 });
+
+describe('work that the cap turns away', () => {
+  it('comes again as a new message, which knows how urgent it is', async () => {
+    const { call, limit, passes, sent } = setUp();
+    limit.admit.mockImplementation(async (urgency, work) => (urgency === 'ordinary' ? undefined : work()));
+    expect(await call([event('prod', 'web-1'), overdue('prod', 'api')])).toEqual([]);
+    expect(passes).toEqual([]);
+    expect(sent.toSorted((a, b) => a.type.localeCompare(b.type))).toMatchObject([
+      { type: 'hint', hint: { name: 'web-1' }, urgency: 'ordinary', hops: 1 },
+      { type: 'wake', workload: 'prod/shop/api', hops: 1 },
+    ]);
+
+    limit.admit.mockImplementation((_urgency, work) => work());
+    await call(sent.splice(0).filter(({ type }) => type === 'hint'));
+    expect(passes).toEqual(['prod/shop/web']);
+  });
+
+  it('is left to the sweep before Lambda would take it for a loop', async () => {
+    const { call, limit, sent } = setUp();
+    limit.admit.mockResolvedValue(undefined);
+    let calls = 0;
+    for (let next = [event('prod', 'web-1')]; next.length > 0; next = sent.splice(0), calls++) await call(next);
+    expect(calls).toBe(MAX_HOPS + 1);
+  });
+});

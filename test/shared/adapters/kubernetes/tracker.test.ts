@@ -134,3 +134,26 @@ it('tells apart two pods of one name', () => {
   expect(at(1)).toEqual(['gone db-0']);
   expect(tracker.troubled).toBe(1);
 });
+
+/** Restarted after a long back-off, and Ready for want of a probe. Its last run took two seconds. */
+function justRestarted(now: number) {
+  const status = healthyStatus();
+  const terminated = { exitCode: 1, startedAt: iso(now - 302 * SECOND), finishedAt: iso(now - 300 * SECOND) };
+  const state = { running: { startedAt: iso(now) } };
+  Object.assign(status.containerStatuses[0], { restartCount: 9, state, lastState: { terminated } });
+  return realisticPod('web', status);
+}
+
+it('takes the moments for which a crash loop runs for no recovery', () => {
+  const { see, at, start } = setup();
+  see(realisticPod('web', crashingStatus(8)));
+  expect([...see(justRestarted(start)), ...at(3)]).toEqual([]);
+  expect([...see(realisticPod('web', crashingStatus(9))), ...at(20)]).toEqual(['changed web crash-loop']);
+});
+
+it('reports the recovery once a run has outlasted the one before', () => {
+  const { see, at, start } = setup();
+  see(realisticPod('web', crashingStatus(8)));
+  expect([...see(justRestarted(start)), ...at(11)]).toEqual([]);
+  expect(at(13)).toEqual(['recovered web']);
+});
