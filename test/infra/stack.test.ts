@@ -64,6 +64,10 @@ describe('what outlives a deploy', () => {
     });
   });
 
+  it('gives the remediate function the configured cap on requests', () => {
+    expect(parseGroupEnvironment(environmentOf('PublicGroup1Remediate')).maxRequestsPerSecond).toBe(40);
+  });
+
   it('uses the table and bucket of an earlier deployment when told to', () => {
     const [stack] = synthConfig('{clusters: [dev], reuse: {table: old-table, bucket: old-bucket}}');
     expect([...stack.all('AWS::DynamoDB::Table'), ...stack.all('AWS::S3::Bucket')]).toEqual([]);

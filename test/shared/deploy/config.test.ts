@@ -79,6 +79,7 @@ describe('the deploy config', () => {
     ['clusters: [a]\nretention: 30', /^c.yaml:2: retention is 30.*"30d"/],
     ['clusters: [a]\nretention: 36h', /^c.yaml:2: retention is "36h"; give whole days/],
     ['clusters: [a]\nsweepInterval: 10s', /^c.yaml:2: sweepInterval is "10s"; give whole minutes/],
+    ['clusters: [a]\nmaxRequestsPerSecond: 0', /^c.yaml:2: maxRequestsPerSecond is 0.*5/],
     ['clusters: [a]\naccount: 12345', /^c.yaml:2: account is 12345; give all 12 digits/],
     ['clusters: [a]\nname: default', /^c.yaml:2: name is "default"/],
     ['clusters: [a]\nnamespace: kube-system', /^c.yaml:2: namespace is "kube-system"/],
