@@ -20,9 +20,9 @@ export type Blocker = z.infer<typeof blockerSchema>;
 const rosterSchema = z.object({
   Pod: z.array(z.string()),
   Job: z.array(z.string()),
-  /** When the namespace was listed, and the owner's resourceVersion if that list came after it. */
+  /** When the namespace was listed, and the resourceVersions of their owners if that list came after them. */
   listedAt: z.number(),
-  ownerVersion: z.string().optional(),
+  ownerVersions: z.string().optional(),
 });
 export type Roster = z.infer<typeof rosterSchema>;
 

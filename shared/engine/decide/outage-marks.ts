@@ -6,7 +6,7 @@ import { isDue, isTroubled, type Patient } from '../../model/view.ts';
 import { clusterPrefix } from '../../model/workload.ts';
 import type { ReadOptions } from '../options.ts';
 import type { Round, StormCount } from '../read/round.ts';
-import type { Reading } from '../read/shared-reads.ts';
+import type { Sized } from '../read/shared-reads.ts';
 import { lastLooks, outages } from '../state/collections.ts';
 
 /** A cause can read otherwise for a moment, as when a pod has just been replaced. */
@@ -53,7 +53,7 @@ export async function readStorm(
   const { state, policies, storms } = round;
   const { stormThreshold } = policies.limits;
   if (!state.outage) return {};
-  const count = async (): Promise<Reading<StormCount>> => {
+  const count = async (): Promise<Sized<StormCount>> => {
     const onsets = await readOnsets(table, round);
     return { value: { onsets, size: stormSize([...onsets.values()], stormThreshold) }, size: onsets.size };
   };

@@ -1,23 +1,21 @@
 // No selector finds a CronJob's Jobs or a custom owner's pods, so finding them takes a list of the whole namespace.
 // In a large one, a pass that will not act learns only their names from a list, which passes share, and reads each
-// of them afresh. While the owner has not changed, the names that it stored last time will do.
+// of them afresh. While their owners have not changed, the names that it stored last time will do.
 import { signsIn } from '../../diagnosis/watched-kinds.ts';
-import { groupBy } from '../../model/group-by.ts';
 import type { Hint } from '../../model/hint.ts';
 import type { Scope } from '../../model/incident.ts';
-import type { Controller } from '../../model/kubernetes/controller.ts';
-import { builtInKind, type ObjectOf } from '../../model/kubernetes/kinds.ts';
+import type { Controller, Job } from '../../model/kubernetes/controller.ts';
+import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { lastEditOf } from '../../model/kubernetes/managed-fields.ts';
 import { type KubeObject, type ObjectRef, ownerOf } from '../../model/kubernetes/meta.ts';
+import type { Pod } from '../../model/kubernetes/pod.ts';
 import type { ClusterReader } from '../../model/ports/cluster.ts';
 import { type Clock, HOUR, instantOf, MINUTE, SECOND } from '../../model/time.ts';
 import type { Roster } from '../../model/workload.ts';
 import { ExpiringMap } from './expiring-map.ts';
-import { ownerRefOf } from './owners.ts';
-import { isWorthSharing, SharedReads } from './shared-reads.ts';
+import { type Family, podsOfJobs } from './family.ts';
+import { MOST_BY_NAME, NamespaceReader } from './namespace-reader.ts';
 
-/** Past this, one list is cheaper than a request for each. */
-const MOST_BY_NAME = 12;
 /** An owner need not change when its pods do. */
 const STORED_NAMES_LAST = HOUR;
 /** A member that has gone may have a successor, which an older list would lack. */
@@ -25,79 +23,59 @@ const AFTER_A_LOSS = 2 * SECOND;
 /** Edits are dated to the second, and a controller may make its pod a moment after. */
 const EDIT_SHOWS_WITHIN = 3 * SECOND;
 
-type MemberKind = 'Pod' | 'Job';
-type Names = Readonly<Record<MemberKind, readonly string[]>>;
+type Names = Pick<Roster, 'Pod' | 'Job'>;
+const NO_NAMES: Names = { Pod: [], Job: [] };
 
-/** The objects themselves if they are few, or else the names that each owner has. */
-type Listing =
-  | { readonly objects: readonly KubeObject[] }
-  | { readonly owners: readonly { readonly owner: ObjectRef; readonly names: readonly string[] }[] };
-
-export interface Found {
-  readonly pods: readonly ObjectOf<'Pod'>[];
-  readonly jobs: readonly ObjectOf<'Job'>[];
-  /** Present unless it was all read just now, in which case no member can be missing. */
-  readonly roster?: Omit<Roster, MemberKind>;
+export interface Found extends Family {
+  /** When the oldest list behind it began. Absent where all was read just now, so that no member can be missing. */
+  readonly listedAt?: number;
 }
 
 export interface Search {
   readonly scope: Scope;
   readonly top: Controller | undefined;
   readonly stored: Roster | undefined;
-  /** Which of these direct owners lead up to the scope. */
+  /** The UIDs of those among these direct owners that lead up to the scope. */
   readonly among: (owners: readonly ObjectRef[]) => Promise<ReadonlySet<string>>;
 }
 
-const NO_NAMES: Names = { Pod: [], Job: [] };
+const isCronJob = (scope: Scope): boolean => builtInKind(scope) === 'CronJob';
+const namesOf = (objects: readonly KubeObject[] = []): string[] => objects.map(({ metadata }) => metadata.name).sort();
+const uidsOf = (objects: readonly KubeObject[]): Set<string> => new Set(objects.map(({ metadata }) => metadata.uid));
 
-const namesIn = ({ pods, jobs }: Found): Set<string> =>
-  new Set([...pods, ...jobs].map(({ metadata }) => metadata.name));
+const isListedSinceEdit = (owner: KubeObject, listedAt: number): boolean =>
+  (lastEditOf(owner, { withStatus: true }) ?? Infinity) + EDIT_SHOWS_WITHIN <= listedAt;
 
-/** The name of a hint's owner is any text, which must not add terms to a selector. */
-const isSelectable = (name: string): boolean => /^[a-z0-9][a-z0-9.-]*$/.test(name);
-
-/** What to store for the next pass, if that could read them all by name. */
-export function rosterOf(
-  scope: Scope,
-  { roster }: Found,
-  pods: readonly KubeObject[],
-  jobs: readonly KubeObject[],
-): Roster | undefined {
-  if (!roster || Math.max(pods.length, jobs.length) > MOST_BY_NAME) return undefined;
-  const namesOf = (objects: readonly KubeObject[]): string[] => objects.map(({ metadata }) => metadata.name).sort();
-  // A controller in between makes pods of which the owner's version says nothing.
-  const isDirect = pods.every((pod) => ownerOf(pod)?.uid === scope.uid);
-  return {
-    ownerVersion: isDirect ? roster.ownerVersion : undefined,
-    listedAt: roster.listedAt,
-    Pod: namesOf(pods),
-    Job: namesOf(jobs),
-  };
-}
+const versionOf = (owners: readonly (KubeObject | undefined)[]): string =>
+  owners
+    .map((owner) => owner?.metadata.resourceVersion)
+    .sort()
+    .join();
 
 export const lacksSelector = (scope: Scope): boolean =>
-  !scope.groupLabels && (scope.dependents === true || [undefined, 'CronJob'].includes(builtInKind(scope)));
+  !scope.groupLabels && (scope.dependents === true || isCronJob(scope) || builtInKind(scope) === undefined);
+
+/** What to store for the next pass, if that could read them all by name. */
+export function rosterOf(top: Controller | undefined, { pods, jobs = [], listedAt }: Found): Roster | undefined {
+  if (!top || listedAt === undefined || Math.max(pods.length, jobs.length) > MOST_BY_NAME) return undefined;
+  const owners = [top, ...jobs];
+  // Any other controller in between makes pods of which these versions say nothing.
+  const isCovered = pods.every((pod) => uidsOf(owners).has(ownerOf(pod)?.uid ?? ''));
+  const isSure = isCovered && owners.every((owner) => isListedSinceEdit(owner, listedAt));
+  return { Pod: namesOf(pods), Job: namesOf(jobs), listedAt, ownerVersions: isSure ? versionOf(owners) : undefined };
+}
 
 /** A CronJob names its active runs, and the name of its latest follows from the minute for which it was scheduled. */
-function runsNamedBy(top: Controller | undefined): string[] {
-  if (!top || builtInKind(top) !== 'CronJob') return [];
+function runsNamedBy({ scope, top }: Search): string[] {
+  if (!top || !isCronJob(scope)) return [];
   const active = Array.isArray(top.status?.active) ? top.status.active : [];
   const scheduled = instantOf(top.status?.lastScheduleTime);
   const latest = scheduled === undefined ? [] : [`${top.metadata.name}-${Math.floor(scheduled / MINUTE)}`];
   return [...active.flatMap(({ name }) => name ?? []), ...latest];
 }
 
-function listingOf(objects: readonly KubeObject[]): Listing {
-  if (!isWorthSharing(objects.length)) return { objects };
-  const owners = groupBy(objects, (object) => ownerOf(object)?.uid ?? '').flatMap((owned) => {
-    const owner = ownerRefOf(owned[0]);
-    return owner ? [{ owner, names: owned.map(({ metadata }) => metadata.name) }] : [];
-  });
-  return { owners };
-}
-
 export class RosterReader {
-  private readonly listings: SharedReads<Listing>;
+  private readonly namespaces: NamespaceReader;
   /** By the scope's UID. A shared list may be older than the object that a hint is about. */
   private readonly hinted = new ExpiringMap<Names>(10 * MINUTE, 10_000);
 
@@ -105,7 +83,7 @@ export class RosterReader {
     private readonly api: ClusterReader,
     private readonly clock: Clock,
   ) {
-    this.listings = new SharedReads(clock);
+    this.namespaces = new NamespaceReader(api, clock);
   }
 
   note(scope: Scope, { kind, name, owner }: Hint): void {
@@ -119,101 +97,73 @@ export class RosterReader {
     this.hinted.set(scope.uid, names, this.clock());
   }
 
-  /** A CronJob's pods are left out, as its Jobs select them. What is found may hold objects of other workloads. */
+  /** What is found for a custom owner may hold objects of other workloads. */
   async find(search: Search): Promise<Found> {
-    const { uid } = search.scope;
-    const hinted = this.hinted.get(uid, this.clock());
-    const found = await this.findWith(search, hinted ?? NO_NAMES);
-    if (hinted && hinted === this.hinted.get(uid, this.clock())) {
-      const present = namesIn(found);
-      const left = (names: readonly string[]): string[] => names.filter((name) => present.has(name));
-      this.hinted.set(uid, { Pod: left(hinted.Pod), Job: left(hinted.Job) }, this.clock());
+    const { scope, stored } = search;
+    const hinted = this.hinted.get(scope.uid, this.clock());
+    const certain = {
+      Pod: [...(hinted?.Pod ?? []), ...(stored?.Pod ?? [])],
+      Job: [...(hinted?.Job ?? []), ...(stored?.Job ?? []), ...runsNamedBy(search)],
+    };
+    const isRecent = stored?.ownerVersions !== undefined && this.clock() - stored.listedAt < STORED_NAMES_LAST;
+    const found = await (isRecent ? this.fromRoster(search, stored, certain) : this.fromLists(search, certain));
+    if (hinted && hinted === this.hinted.get(scope.uid, this.clock())) {
+      const left = (names: readonly string[], objects: Found['pods'] | Found['jobs']): string[] =>
+        namesOf(objects).filter((name) => names.includes(name));
+      this.hinted.set(
+        scope.uid,
+        { Pod: left(hinted.Pod, found.pods), Job: left(hinted.Job, found.jobs) },
+        this.clock(),
+      );
     }
     return found;
   }
 
-  private async findWith(search: Search, hinted: Names): Promise<Found> {
-    const { scope, top, stored } = search;
-    const certain = {
-      Pod: [...hinted.Pod, ...(stored?.Pod ?? [])],
-      Job: [...hinted.Job, ...(stored?.Job ?? []), ...runsNamedBy(top)],
-    };
-    if (!stored || !this.isCurrent(stored, top)) return this.fromLists(search, certain, Infinity);
-
-    const [pods, jobs] = await Promise.all([
-      builtInKind(scope) === 'CronJob' ? [] : this.named('Pod', scope, certain.Pod),
-      this.named('Job', scope, certain.Job),
+  private async fromRoster(search: Search, stored: Roster, certain: Names): Promise<Found> {
+    const { scope, top } = search;
+    const [pods, named] = await Promise.all([
+      this.namespaces.byName('Pod', scope.namespace, certain.Pod),
+      this.namespaces.byName('Job', scope.namespace, certain.Job),
     ]);
-    const present = namesIn({ pods, jobs });
-    if (![...stored.Pod, ...stored.Job].every((name) => present.has(name)))
-      return this.fromLists(search, certain, AFTER_A_LOSS);
-    // The end of its trouble is judged by all its pods, and a CronJob says itself when a run ends.
-    const isStillIll = builtInKind(scope) === 'CronJob' || this.anyTroubled(pods, jobs);
-    return isStillIll ? { pods, jobs, roster: stored } : this.fromLists(search, certain, Infinity);
+    const jobs = runsAmong(scope, named);
+    const present = namesOf(pods);
+    if (!stored.Pod.every((name) => present.includes(name))) return this.fromLists(search, certain, AFTER_A_LOSS);
+    // The end of its trouble is judged by all its pods. A CronJob says itself when a run begins or ends.
+    const isStillIll = isCronJob(scope) || this.anyTroubled(pods, jobs);
+    const isUnchanged = stored.ownerVersions === versionOf([top, ...jobs]);
+    return isStillIll && isUnchanged ? { pods, jobs, listedAt: stored.listedAt } : this.fromLists(search, certain);
   }
 
-  private isCurrent({ ownerVersion, listedAt }: Roster, top: Controller | undefined): boolean {
-    const isUnchanged = ownerVersion !== undefined && ownerVersion === top?.metadata.resourceVersion;
-    return isUnchanged && this.clock() - listedAt < STORED_NAMES_LAST;
-  }
-
-  private anyTroubled(pods: Found['pods'], jobs: Found['jobs']): boolean {
+  private anyTroubled(pods: readonly Pod[], jobs: readonly Job[]): boolean {
     const now = this.clock();
     return (
       pods.some((pod) => signsIn('Pod', pod, now).length > 0) || jobs.some((job) => signsIn('Job', job, now).length > 0)
     );
   }
 
-  private async fromLists(search: Search, certain: Names, oldest: number): Promise<Found> {
-    const { scope, top } = search;
-    const [pods, jobs] = await Promise.all([
-      builtInKind(scope) === 'CronJob' ? undefined : this.fromList('Pod', search, certain.Pod, oldest),
-      scope.dependents ? undefined : this.fromList('Job', search, certain.Job, oldest),
-    ]);
-    const found = { pods: pods?.objects ?? [], jobs: jobs?.objects ?? [] };
-    const listedAt = Math.min(pods?.listedAt ?? Infinity, jobs?.listedAt ?? Infinity);
-    if (listedAt === Infinity) return found;
-    const hasSeenLastEdit =
-      top !== undefined && (lastEditOf(top, { withStatus: true }) ?? Infinity) + EDIT_SHOWS_WITHIN <= listedAt;
-    return { ...found, roster: { listedAt, ownerVersion: hasSeenLastEdit ? top.metadata.resourceVersion : undefined } };
-  }
-
-  /** `listedAt` is absent where the namespace is small, and all its objects are returned. */
-  private async fromList<K extends MemberKind>(
-    kind: K,
-    { scope, among }: Search,
-    certain: readonly string[],
-    oldest: number,
-  ): Promise<{ objects: readonly ObjectOf<K>[]; listedAt?: number }> {
+  private async fromLists({ scope, among }: Search, certain: Names, oldest = Infinity): Promise<Found> {
     const { namespace } = scope;
-    const list = async (): Promise<{ value: Listing; size: number }> => {
-      const objects = await this.api.list(kind, { namespace });
-      return { value: listingOf(objects), size: objects.length };
-    };
-    const { value, at } = await this.listings.get(`${kind} ${namespace}`, list, oldest);
-    if ('objects' in value) return { objects: value.objects as ObjectOf<K>[] };
-    const ours = await among(value.owners.map(({ owner }) => owner));
-    const listed = value.owners.filter(({ owner }) => ours.has(owner.uid)).flatMap(({ names }) => names);
-    return { objects: await this.named(kind, scope, [...certain, ...listed], ours), listedAt: at };
-  }
+    const listed = scope.dependents
+      ? { objects: [] }
+      : await this.namespaces.owned('Job', { namespace, among, certain: certain.Job, oldest });
+    const jobs = runsAmong(scope, listed.objects);
+    if (isCronJob(scope) && listed.listedAt === undefined)
+      return { jobs, pods: await podsOfJobs(this.api, scope, jobs) };
 
-  private async named<K extends MemberKind>(
-    kind: K,
-    { namespace, uid }: Scope,
-    names: readonly string[],
-    ours?: ReadonlySet<string>,
-  ): Promise<ObjectOf<K>[]> {
-    const distinct = new Set(names);
-    if (distinct.size > MOST_BY_NAME) {
-      const isOurs = (object: KubeObject): boolean => {
-        const owner = ownerOf(object)?.uid ?? '';
-        return owner === uid || ours?.has(owner) === true || distinct.has(object.metadata.name);
-      };
-      return (await this.api.list(kind, { namespace })).filter(isOurs);
-    }
-    // Unlike a get, a list leaves out a pod's managedFields. The API server answers it by key all the same.
-    const read = (name: string): Promise<ObjectOf<K>[]> =>
-      this.api.list(kind, { namespace, fieldSelector: `metadata.name=${name}` });
-    return (await Promise.all([...distinct].filter(isSelectable).map(read))).flat();
+    const ofRuns = (): Promise<Set<string>> => Promise.resolve(uidsOf(jobs));
+    const wanted = { namespace, among: isCronJob(scope) ? ofRuns : among, certain: certain.Pod, oldest };
+    const { objects, listedAt } = await this.namespaces.owned('Pod', wanted);
+    // A Job can make a pod and fail by it within the life of a list, and only that pod tells why.
+    const ownJobs = listed.listedAt === undefined ? jobs.filter((job) => ownerOf(job)?.uid === scope.uid) : jobs;
+    const edited = listedAt === undefined ? [] : ownJobs.filter((job) => !isListedSinceEdit(job, listedAt));
+    const all = [...objects, ...(await podsOfJobs(this.api, scope, edited))];
+    const own = isCronJob(scope) ? all.filter((pod) => uidsOf(jobs).has(ownerOf(pod)?.uid ?? '')) : all;
+    const pods = [...new Map(own.map((pod) => [pod.metadata.uid, pod])).values()];
+    const times = [listed.listedAt, listedAt].filter((time) => time !== undefined);
+    return { pods, jobs, listedAt: times.length > 0 ? Math.min(...times) : undefined };
   }
+}
+
+function runsAmong(scope: Scope, jobs: readonly Job[]): readonly Job[] {
+  return isCronJob(scope) ? jobs.filter((job) => ownerOf(job)?.uid === scope.uid) : jobs;
 }

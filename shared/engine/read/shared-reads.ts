@@ -8,13 +8,13 @@ const FOR_EACH_ITEM = 30;
 const LONGEST = 30 * SECOND;
 const MOST_KEPT = 200;
 
-export interface Reading<T> {
+export interface Sized<T> {
   readonly value: T;
   /** How many items were read. */
   readonly size: number;
 }
 
-export interface SharedReading<T> extends Reading<T> {
+export interface SharedReading<T> extends Sized<T> {
   /** When it began. */
   readonly at: number;
   /** Whether it was begun for another caller, and so may lack what has happened since. */
@@ -23,7 +23,7 @@ export interface SharedReading<T> extends Reading<T> {
 
 export const isWorthSharing = (size: number): boolean => size > MOST_UNSHARED;
 
-const lifetimeOf = ({ size }: Reading<unknown>): number => Math.min(LONGEST, size * FOR_EACH_ITEM);
+const lifetimeOf = ({ size }: Sized<unknown>): number => Math.min(LONGEST, size * FOR_EACH_ITEM);
 
 export class SharedReads<T> {
   private readonly recent = new ExpiringMap<SharedReading<T>>(LONGEST, MOST_KEPT);
@@ -31,7 +31,7 @@ export class SharedReads<T> {
 
   constructor(private readonly clock: Clock) {}
 
-  async get(key: string, read: () => Promise<Reading<T>>, oldest = Infinity): Promise<SharedReading<T>> {
+  async get(key: string, read: () => Promise<Sized<T>>, oldest = Infinity): Promise<SharedReading<T>> {
     const now = this.clock();
     const recent = this.recent.get(key, now);
     if (recent && now - recent.at < Math.min(oldest, lifetimeOf(recent))) return { ...recent, isBorrowed: true };
@@ -45,7 +45,7 @@ export class SharedReads<T> {
     return own.finally(() => this.underWay.delete(key));
   }
 
-  private async readAndKeep(key: string, read: () => Promise<Reading<T>>): Promise<SharedReading<T>> {
+  private async readAndKeep(key: string, read: () => Promise<Sized<T>>): Promise<SharedReading<T>> {
     const at = this.clock();
     const reading = { ...(await read()), at, isBorrowed: false };
     if (isWorthSharing(reading.size)) this.recent.set(key, reading, this.clock());

@@ -6,7 +6,7 @@ import { workByStatus } from '../../diagnosis/work.ts';
 import type { Relatives, Trouble } from '../../model/diagnosis.ts';
 import { ForbiddenError } from '../../model/errors.ts';
 import type { Scope } from '../../model/incident.ts';
-import { type Controller, type Job, jobResult } from '../../model/kubernetes/controller.ts';
+import { type Controller, jobResult } from '../../model/kubernetes/controller.ts';
 import { builtInKind } from '../../model/kubernetes/kinds.ts';
 import { type KubeObject, type ObjectRef, ownerOf, refOf } from '../../model/kubernetes/meta.ts';
 import { isFinished, type Pod } from '../../model/kubernetes/pod.ts';
@@ -19,7 +19,7 @@ import { controllerAmong, isController, revisionLacked } from './controllers.ts'
 import { ExpiringMap } from './expiring-map.ts';
 import { readFamily } from './family.ts';
 import { isGoing, OwnerReader, ownerRefOf, scopeOf } from './owners.ts';
-import { lacksSelector, rosterOf, RosterReader } from './roster.ts';
+import { type Found, lacksSelector, rosterOf, RosterReader } from './roster.ts';
 import { currentRevisionOf, readHistory, revisionOf } from './revisions.ts';
 
 const READS_AT_ONCE = 8;
@@ -74,13 +74,14 @@ function memberOf(object: KubeObject, owners: readonly Owner[], reading: Reading
   };
 }
 
-/** The pods and the Jobs to read by name next time. A CronJob's Jobs select its pods. */
-function ownAmong(scope: Scope, members: readonly Member[], jobs: readonly Job[]): [KubeObject[], KubeObject[]] {
+/** Leaves out what was found of other workloads. */
+function ownAmong(scope: Scope, members: readonly Member[], { jobs = [], listedAt }: Found): Found {
   const inChains = new Set(members.flatMap(({ ref, owners }) => [ref.uid, ...owners.map((owner) => owner.ref.uid)]));
-  return [
-    builtInKind(scope) === 'CronJob' ? [] : members.flatMap(({ pod }) => pod ?? []),
-    jobs.filter((job) => ownerOf(job)?.uid === scope.uid || inChains.has(job.metadata.uid)),
-  ];
+  return {
+    listedAt,
+    pods: members.flatMap(({ pod }) => pod ?? []),
+    jobs: jobs.filter((job) => ownerOf(job)?.uid === scope.uid || inChains.has(job.metadata.uid)),
+  };
 }
 
 export class ViewReader {
@@ -115,7 +116,7 @@ export class ViewReader {
       sharing && lacksSelector(scope)
         ? await this.rosters.find({ scope, top, stored: sharing.roster, among })
         : undefined;
-    const { pods, jobs = [], replicaSets = [] } = await readFamily(this.api, scope, top, named);
+    const { pods, jobs = [], replicaSets = [] } = named ?? (await readFamily(this.api, scope, top));
     owners.know([...jobs, ...replicaSets]);
 
     const busy = new Set(pods.filter((pod) => !isFinished(pod)).map((pod) => ownerOf(pod)?.uid));
@@ -149,8 +150,8 @@ export class ViewReader {
       replicaSets,
       revisions: history,
       currentRevision,
-      isBorrowed: named?.roster !== undefined,
-      roster: named && rosterOf(scope, named, ...ownAmong(scope, found, jobs)),
+      isBorrowed: named?.listedAt !== undefined,
+      roster: named && rosterOf(top, ownAmong(scope, found, named)),
     };
   }
 

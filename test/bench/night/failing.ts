@@ -65,8 +65,13 @@ async function defineWorkflows() {
 const each = <T>(count: number, work: (index: number) => Promise<T>) => pLimit(8).map(range(0, count), work);
 
 const SORTS = {
-  Deployments: (namespace: string, count: number) =>
-    each(count, async (index) => replicaOf(await replicaSetOf(namespace, `app${index}`, 1), 0)),
+  /** Fifty to a namespace. */
+  async Deployments(namespace: string, count: number) {
+    await each(Math.ceil(count / 50), (index) => createNamespace(`${namespace}-${index}`));
+    return each(count, async (index) =>
+      replicaOf(await replicaSetOf(`${namespace}-${Math.floor(index / 50)}`, `app${index}`, 1), 0),
+    );
+  },
   async replicas(namespace: string, count: number) {
     const set = await replicaSetOf(namespace, 'web', count);
     return each(count, (index) => replicaOf(set, index));
@@ -94,7 +99,7 @@ export type FailingSort = keyof typeof SORTS;
 /** Straight from etcd: through the API it would take as long as making them. */
 async function removeAll(namespace: string) {
   for (const resource of ['pods', 'jobs', 'cronjobs', 'replicasets', 'deployments', 'argoproj.io/workflows']) {
-    const [key, end] = ['/', '0'].map((last) => btoa(`/registry/${resource}/${namespace}${last}`));
+    const [key, end] = ['-', '0'].map((last) => btoa(`/registry/${resource}/${namespace}${last}`));
     await fetch('http://127.0.0.1:2379/v3/kv/deleterange', {
       method: 'POST',
       body: JSON.stringify({ key, range_end: end }),
@@ -105,7 +110,7 @@ async function removeAll(namespace: string) {
 
 let made = 0;
 
-/** They are all in one namespace, and are gone again afterwards. */
+/** They are gone again afterwards. */
 export async function withFailing<T>(
   sort: FailingSort,
   count: number,

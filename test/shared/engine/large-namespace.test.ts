@@ -1,9 +1,9 @@
 // CronJobs and custom owners, whose members no selector finds.
 import { describe, expect, it } from 'vitest';
 import { Engine } from '../../../shared/engine/engine.ts';
-import { cannotStartPolicy, ownedBy, restartPolicy } from '../../support/builders.ts';
+import { cannotStartPolicy, ownedBy, restartPolicy, timestamp } from '../../support/builders.ts';
 import { readsOf } from '../../support/crowd.ts';
-import { Rig } from '../../support/engine-rig.ts';
+import { hintFor, Rig } from '../../support/engine-rig.ts';
 
 const TELL = { name: 'tell', when: { for: '1m' }, then: { action: 'notify' } };
 const wholeLists = (reads: string[], kind: string) => reads.filter((read) => read === `list ${kind}`).length;
@@ -74,9 +74,32 @@ describe('among many CronJobs', () => {
     await rig.run('2m', 20_000);
     const reads = readsOf(rig);
     await new Engine(rig.options()).pass((await rig.incident()).scope);
-    expect(reads.filter((read) => read.startsWith('list Job'))).toEqual([
+    expect(reads.filter((read) => /^list (Job|Pod)/.test(read))).toEqual([
+      `list Pod metadata.name=${rig.cluster.podsOf('nightly')[0].metadata.name}`,
       `list Job metadata.name=${job.metadata.name}`,
     ]);
+  });
+
+  it('a run that fails between two lists is explained by its pod', async () => {
+    const { rig } = amongCronJobs(TELL);
+    const quick = rig.cluster.workload('CronJob', 'quick', 'fails');
+    rig.idle('1m');
+    await rig.handle(rig.hints());
+    // No time passes, so the lists of that pass are still shared.
+    const job = rig.cluster.trigger(quick);
+    rig.cluster.step();
+    const [pod] = rig.cluster.podsOf('quick');
+    const terminated = { reason: 'OOMKilled', exitCode: 137 };
+    rig.cluster.edit(pod, { status: { phase: 'Failed', containerStatuses: [{ name: 'app', state: { terminated } }] } });
+    const failed = {
+      type: 'Failed',
+      status: 'True',
+      reason: 'BackoffLimitExceeded',
+      lastTransitionTime: timestamp(rig.cluster.now),
+    };
+    rig.cluster.edit(job, { status: { active: 0, conditions: [failed] } });
+    await rig.handle([hintFor(job)]);
+    expect((await rig.incidents()).find(({ scope }) => scope.name === 'quick')?.cause).toBe('out-of-memory');
   });
 
   it('nothing is done to a run once a later one has succeeded that no stored name leads to', async () => {

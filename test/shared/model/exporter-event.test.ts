@@ -79,3 +79,15 @@ it('takes the cluster from the source alone, whatever the detail holds', () => {
     { seed: 3 },
   );
 });
+
+it.each([
+  ['changed', true],
+  ['troubled', false],
+] as const)('carries how the object stood in a report that it is %s', (change, isFollowUp) => {
+  const status = { fingerprint: '5d0c41e7a9b3', symptom: 'crash-loop', restarts: 7, isFollowUp };
+  const event = sent(troubleEvent('prod', { hint, change, trouble, status }));
+  expect([isValid(event), readExporterEvent(event)]).toEqual([
+    true,
+    { type: 'hint', cluster: 'prod', hint: { ...hint, status } },
+  ]);
+});
