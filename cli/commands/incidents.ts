@@ -19,6 +19,7 @@ export function register(parent: Command): void {
     .command('list')
     .alias('ls')
     .description('list incidents, the newest first')
+    .option('--limit <count>', 'only so many, or "all" (default: 100, and all with -o json)')
     .action(async (options: IncidentListFlags) => {
       await (await import('../incidents/list.ts')).listIncidents(options);
     });

@@ -1,6 +1,6 @@
 import { fullCause } from '../../shared/model/subcause.ts';
 import { fitsIncident, fitsUnhandled } from '../../shared/engine/operator/filter.ts';
-import { allIncidents, allUnhandled, type Unhandled } from '../../shared/engine/operator/history.ts';
+import { allUnhandled, incidentPage, type Unhandled } from '../../shared/engine/operator/history.ts';
 import { pausesInForce } from '../../shared/engine/operator/pauses.ts';
 import { touchesCluster } from '../../shared/model/action-traits.ts';
 import type { IncidentRecord } from '../../shared/model/incident.ts';
@@ -11,9 +11,13 @@ import { formatTable } from '../output/table.ts';
 import { age } from '../output/time.ts';
 import { describePause } from '../pause/describe.ts';
 import { checkClusters, filterFrom, warnOfUnreadable } from './filter.ts';
+import { limitFrom } from './limit.ts';
 import { isQuiet, outcomeText, publicIncident, statusText } from './view.ts';
 
-export type IncidentListFlags = StateOptions & FilterOptions & { readonly output: 'text' | 'wide' | 'json' };
+export interface IncidentListFlags extends StateOptions, FilterOptions {
+  readonly output: 'text' | 'wide' | 'json';
+  readonly limit?: string;
+}
 
 type Column<T> = readonly [heading: string, cell: (item: T) => string];
 
@@ -66,22 +70,27 @@ const unhandledTable = (unhandled: readonly Unhandled[]): string =>
 export async function listIncidents(options: IncidentListFlags): Promise<void> {
   const now = Date.now();
   const filter = filterFrom(options, now);
+  const limit = limitFrom(options);
   const backend = await openBackend(options);
   checkClusters(backend, filter);
-  const [recorded, seen] = await Promise.all([allIncidents(backend.table), allUnhandled(backend.table)]);
-  const incidents = recorded.records.filter((incident) => fitsIncident(filter, incident));
+  const [page, seen] = await Promise.all([
+    incidentPage(backend.table, (heading) => fitsIncident(filter, heading), limit),
+    allUnhandled(backend.table),
+  ]);
+  const { records: incidents, hasMore, passedOver } = page;
   const unhandled = seen.records.filter((entry) => fitsUnhandled(filter, entry));
-  warnOfUnreadable([...recorded.unreadable, ...seen.unreadable]);
+  warnOfUnreadable([...page.unreadable, ...seen.unreadable]);
 
   if (options.output === 'json') {
-    printJson({ incidents: incidents.map(publicIncident), unhandled });
+    printJson({ incidents: incidents.map(publicIncident), unhandled, ...(options.limit !== undefined && { hasMore }) });
     return;
   }
 
   const wide = options.output === 'wide';
   if (incidents.length > 0) print(incidentTable(incidents, wide, now));
-  else if (recorded.records.length === 0) note(`There are no incidents in ${backend.place}.`);
-  else note(`No incident fits the filters, of ${recorded.records.length} in ${backend.place}.`);
+  else if (passedOver === 0) note(`There are no incidents in ${backend.place}.`);
+  else note(`No incident fits the filters, of ${passedOver} in ${backend.place}.`);
+  if (hasMore) note(`These are the newest ${limit}. For older ones, add a filter, a higher --limit, or --limit all.`);
 
   if (unhandled.length > 0 && wide) print(`\n${unhandledTable(unhandled)}`);
   else if (unhandled.length > 0) {

@@ -1,5 +1,5 @@
 import { fitsIncident } from '../../shared/engine/operator/filter.ts';
-import { allIncidents } from '../../shared/engine/operator/history.ts';
+import { incidentPage } from '../../shared/engine/operator/history.ts';
 import { outcomesOf } from '../../shared/engine/operator/outcomes.ts';
 import { type Figures, type Statistics, statisticsOf } from '../../shared/engine/operator/statistics.ts';
 import { formatDuration, SECOND } from '../../shared/model/time.ts';
@@ -53,12 +53,12 @@ export async function report(options: ReportOptions): Promise<void> {
   const filter = filterFrom(options, Date.now());
   const backend = await openBackend(options);
   checkClusters(backend, filter);
-  const { records, unreadable } = await allIncidents(backend.table);
+  const { records, unreadable, passedOver } = await incidentPage(backend.table, (it) => fitsIncident(filter, it));
   warnOfUnreadable(unreadable);
 
-  const chosen = records.filter((incident) => fitsIncident(filter, incident));
-  const [figures, outcomes] = [statisticsOf(chosen, filter.since), outcomesOf(chosen, Date.now())];
+  const [figures, outcomes] = [statisticsOf(records, filter.since), outcomesOf(records, Date.now())];
   if (options.output === 'json') printJson({ ...figures, ...outcomes });
   else if (figures.rows.length > 0) print([reportTable(figures), ...outcomesText(outcomes)].join('\n\n'));
-  else note(`There are no ${records.length > 0 ? 'such ' : ''}incidents to report on in ${backend.place}.`);
+  else
+    note(`There are no ${records.length + passedOver > 0 ? 'such ' : ''}incidents to report on in ${backend.place}.`);
 }

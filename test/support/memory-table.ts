@@ -1,5 +1,12 @@
+import type { HeadingTest } from '../../shared/model/incident-heading.ts';
 import type { CollectionName, Item, ItemKey, Operation, Table } from '../../shared/model/ports/table.ts';
-import { checkOperations, conditionHolds, dueIds, inIdOrder } from '../../shared/model/ports/table-rules.ts';
+import {
+  checkOperations,
+  conditionHolds,
+  dueIds,
+  inIdOrder,
+  wantedNewestFirst,
+} from '../../shared/model/ports/table-rules.ts';
 
 const keyOf = ({ collection, id }: ItemKey) => `${collection}/${id}`;
 
@@ -13,6 +20,14 @@ export class MemoryTable implements Table {
 
   async list(collection: CollectionName, idPrefix = ''): Promise<Item[]> {
     return this.all(collection, idPrefix);
+  }
+
+  async *newestIncidents(isWanted: HeadingTest): AsyncGenerator<Item> {
+    yield* wantedNewestFirst(this.all('incident', ''), isWanted);
+  }
+
+  async incidentIds(idPrefix = ''): Promise<string[]> {
+    return this.all('incident', idPrefix).map(({ id }) => id);
   }
 
   async due(collection: CollectionName, now: number): Promise<string[]> {

@@ -37,6 +37,16 @@ export function itemOf(collection: CollectionName, attributes: Attributes): Item
   };
 }
 
+/** One that holds no JSON has no data, so that it does not hide the others. */
+export function itemOrStandIn(collection: CollectionName, attributes: Attributes): Item {
+  try {
+    return itemOf(collection, attributes);
+  } catch (error) {
+    if (!(error instanceof UnreadableRecordError)) throw error;
+    return { collection, id: idOf(attributes), stamp: '', data: undefined };
+  }
+}
+
 function attributesOf(put: Extract<Operation, { op: 'put' }>): Attributes {
   const { stamp, data, wakeAt, expiresAt } = put;
   return {

@@ -6,18 +6,35 @@ import {
   PutItemCommand,
   QueryCommand,
   type QueryCommandInput,
+  type QueryCommandOutput,
   TransactionCanceledException,
   TransactWriteItemsCommand,
 } from '@aws-sdk/client-dynamodb';
 import { jitteredDelay } from '../../model/back-off.ts';
 import { TABLE_LAYOUT } from '../../model/deployment.ts';
+import type { HeadingTest } from '../../model/incident-heading.ts';
 import type { CollectionName, Item, ItemKey, Operation, Table } from '../../model/ports/table.ts';
-import { type Attributes, idOf, itemOf, keyOf, writeOf } from './dynamo-items.ts';
+import { newestByDay } from './dynamo-history.ts';
+import { type Attributes, idOf, itemOf, itemOrStandIn, keyOf, writeOf } from './dynamo-items.ts';
 import { AwsUnavailableError, callAws, errorName, explainAwsError, wasRetried } from './errors.ts';
 
 const { partitionKey, sortKey, dueIndex } = TABLE_LAYOUT;
 const TRIES = 4;
 const BACK_OFF = { first: 60, longest: 240 };
+const FIRST_READ_OF_HISTORY = 128;
+const LONGEST_READ_OF_HISTORY = 1024;
+
+type Query = Omit<QueryCommandInput, 'TableName'>;
+
+function within(collection: CollectionName, idPrefix: string): Query {
+  // DynamoDB refuses an empty string in a key condition.
+  const narrowed = idPrefix !== '';
+  return {
+    ConsistentRead: true,
+    KeyConditionExpression: `${partitionKey} = :collection${narrowed ? ` AND begins_with(${sortKey}, :prefix)` : ''}`,
+    ExpressionAttributeValues: { ':collection': { S: collection }, ...(narrowed && { ':prefix': { S: idPrefix } }) },
+  };
+}
 
 /** Why DynamoDB turned a write down without applying any of it. */
 function refusalOf(error: unknown): 'condition' | 'conflict' | 'throttled' | undefined {
@@ -46,14 +63,17 @@ export class DynamoTable implements Table {
   }
 
   async list(collection: CollectionName, idPrefix = ''): Promise<Item[]> {
-    // DynamoDB refuses an empty string in a key condition.
-    const narrowed = idPrefix !== '';
-    const found = await this.query({
-      ConsistentRead: true,
-      KeyConditionExpression: `${partitionKey} = :collection${narrowed ? ` AND begins_with(${sortKey}, :prefix)` : ''}`,
-      ExpressionAttributeValues: { ':collection': { S: collection }, ...(narrowed && { ':prefix': { S: idPrefix } }) },
-    });
+    const found = await this.query(within(collection, idPrefix));
     return found.map((attributes) => itemOf(collection, attributes));
+  }
+
+  newestIncidents(isWanted: HeadingTest): AsyncIterable<Item> {
+    return newestByDay(this.incidentsBackwards(), isWanted);
+  }
+
+  async incidentIds(idPrefix = ''): Promise<string[]> {
+    const found = await this.query({ ...within('incident', idPrefix), ProjectionExpression: sortKey });
+    return found.map(idOf);
   }
 
   async due(collection: CollectionName, now: number): Promise<string[]> {
@@ -103,15 +123,32 @@ export class DynamoTable implements Table {
     throw new AwsUnavailableError(`cannot tell whether a write to the table ${this.name} took effect`, { cause });
   }
 
-  private async query(input: Omit<QueryCommandInput, 'TableName'>): Promise<Attributes[]> {
+  /** The first read is enough for a page of quiet days. Each further one is twice as long, up to DynamoDB's 1 MB. */
+  private async *incidentsBackwards(): AsyncGenerator<Item> {
+    const backwards = { ...within('incident', ''), ScanIndexForward: false };
+    let limit = FIRST_READ_OF_HISTORY;
+    let start: Attributes | undefined;
+    do {
+      const page = await this.queryPage({ ...backwards, Limit: limit }, start);
+      for (const attributes of page.Items ?? []) yield itemOrStandIn('incident', attributes);
+      start = page.LastEvaluatedKey;
+      limit = Math.min(2 * limit, LONGEST_READ_OF_HISTORY);
+    } while (start);
+  }
+
+  private async query(input: Query): Promise<Attributes[]> {
     const found: Attributes[] = [];
     let start: Attributes | undefined;
     do {
-      const command = new QueryCommand({ ...input, TableName: this.name, ExclusiveStartKey: start });
-      const page = await callAws(`read the table ${this.name}`, () => this.client.send(command));
+      const page = await this.queryPage(input, start);
       found.push(...(page.Items ?? []));
       start = page.LastEvaluatedKey;
     } while (start);
     return found;
+  }
+
+  private queryPage(input: Query, start: Attributes | undefined): Promise<QueryCommandOutput> {
+    const command = new QueryCommand({ ...input, TableName: this.name, ExclusiveStartKey: start });
+    return callAws(`read the table ${this.name}`, () => this.client.send(command));
   }
 }

@@ -1,6 +1,6 @@
 // Writing files so that a crash leaves either the old content or the new.
 import { randomBytes } from 'node:crypto';
-import { readFileSync, renameSync } from 'node:fs';
+import { closeSync, opendirSync, openSync, readFileSync, readSync, renameSync } from 'node:fs';
 import { open, rm, stat } from 'node:fs/promises';
 
 /** How the name of a file ends while it is being written, and for good if its writer is killed. */
@@ -15,6 +15,34 @@ export function readIfPresent(path: string): string | undefined {
     if (codeOf(error) === 'ENOENT') return undefined;
     throw error;
   }
+}
+
+export function readStartIfPresent(path: string, length: number): string | undefined {
+  let file: number | undefined;
+  try {
+    file = openSync(path, 'r');
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.toString('utf8', 0, readSync(file, bytes));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+/** In no order. On a large folder this takes half the time of `readdir`, and holds only the names that fit. */
+export function namesIn(path: string, fits: (name: string) => boolean): string[] {
+  const names: string[] = [];
+  const folder = opendirSync(path, { bufferSize: 256 });
+  try {
+    for (let entry = folder.readSync(); entry; entry = folder.readSync()) {
+      if (fits(entry.name)) names.push(entry.name);
+    }
+  } finally {
+    folder.closeSync();
+  }
+  return names;
 }
 
 export interface Replacing {

@@ -12,13 +12,17 @@ const FIXES: Readonly<Record<string, string>> = {
 };
 
 /** Turns what the file system throws into a message with the fix. */
+export function explanationOf(verb: string, folder: string, error: unknown): Error {
+  if (error instanceof UserError) return error;
+  const code = codeOf(error) ?? '';
+  const why = code in FIXES ? `${FIXES[code] ?? ''} (${code})` : messageOf(error);
+  return new UnavailableError(`cannot ${verb} ${folder}: ${why}`, { cause: error });
+}
+
 export async function explained<T>(verb: string, folder: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    if (error instanceof UserError) throw error;
-    const code = codeOf(error) ?? '';
-    const why = code in FIXES ? `${FIXES[code] ?? ''} (${code})` : messageOf(error);
-    throw new UnavailableError(`cannot ${verb} ${folder}: ${why}`, { cause: error });
+    throw explanationOf(verb, folder, error);
   }
 }

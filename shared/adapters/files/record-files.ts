@@ -1,15 +1,18 @@
 // One record, one file, and a spare copy beside it: a forgotten record would mean acting twice.
 import { createHash } from 'node:crypto';
-import { readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync, statSync } from 'node:fs';
+import { join, sep } from 'node:path';
 import * as z from 'zod';
 import { jsonText } from '../../model/json-text.ts';
 import type { CollectionName, Item, ItemKey } from '../../model/ports/table.ts';
 import { UnreadableRecordError } from '../../model/records.ts';
-import { readIfPresent, replaceFile } from './durable.ts';
+import { SECOND } from '../../model/time.ts';
+import { namesIn, readIfPresent, replaceFile } from './durable.ts';
 
 const SPARE = '.spare';
-export const RECORD_NAME = /^([a-z]+)-[0-9a-f]{32}\.json$/;
+/** Some file systems keep times so roughly that two writes within this can look like one. */
+const COARSEST_FILE_TIME = 2 * SECOND;
+export const RECORD_NAME = /^[a-z]+-[0-9a-f]{32}\.json$/;
 
 const itemSchema = jsonText.pipe(
   z.object({
@@ -26,13 +29,23 @@ const itemSchema = jsonText.pipe(
 export const fileNameOf = ({ collection, id }: ItemKey): string =>
   `${collection}-${createHash('sha256').update(id).digest('hex').slice(0, 32)}.json`;
 
+export const collectionOf = (name: string): CollectionName => name.slice(0, name.indexOf('-')) as CollectionName;
+
 export const parseItem = (text: string | undefined): Item | undefined => itemSchema.safeParse(text).data;
 
 export class RecordFiles {
   constructor(readonly folder: string) {}
 
   names(): string[] {
-    return readdirSync(this.folder).filter((name) => RECORD_NAME.test(name));
+    return namesIn(this.folder, (name) => name.endsWith('.json') && RECORD_NAME.test(name));
+  }
+
+  /** Differs once the file has been written again. Undefined if it is gone, or too new for that to be sure. */
+  fingerprint(name: string): string | undefined {
+    // This is called for every incident, and `join` is slow.
+    const stats = statSync(this.folder + sep + name, { throwIfNoEntry: false });
+    if (!stats || Math.abs(Date.now() - stats.mtimeMs) < COARSEST_FILE_TIME) return undefined;
+    return `${stats.ino}-${stats.size}-${Math.floor(stats.mtimeMs)}`;
   }
 
   read(name: string): Item | undefined {

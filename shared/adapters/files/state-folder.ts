@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
@@ -6,11 +7,11 @@ import { jsonText } from '../../model/json-text.ts';
 import type { EvidenceStore } from '../../model/ports/evidence-store.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { HOUR } from '../../model/time.ts';
-import { codeOf, readIfPresent, removeIfOlder, replaceFile, TEMPORARY_ENDING } from './durable.ts';
+import { codeOf, namesIn, readIfPresent, removeIfOlder, replaceFile, TEMPORARY_ENDING } from './durable.ts';
 import { FileEvidence } from './evidence-files.ts';
 import { explained } from './folder-errors.ts';
 import { lockForRun } from './locks.ts';
-import { FileTable } from './table.ts';
+import { FileTable, INDEX_FOLDER } from './table.ts';
 
 const FORMAT_FILE = 'podmedic-state.json';
 const FORMAT = 1;
@@ -53,10 +54,10 @@ async function prepare(folder: string, create: boolean): Promise<void> {
 
 /** What a process that was killed in the middle of a write has left. */
 async function clearTemporaryFiles(folder: string, before: number): Promise<void> {
-  const isOurs = new RegExp(`\\.json(\\.spare)?${TEMPORARY_ENDING.source}`);
-  for (const name of await readdir(folder)) {
-    if (isOurs.test(name)) await removeIfOlder(join(folder, name), before);
-  }
+  const isOurs = new RegExp(`(\\.json(\\.spare)?|^incidents-.\\.txt)${TEMPORARY_ENDING.source}`);
+  if (!existsSync(folder)) return;
+  const left = namesIn(folder, (name) => name.endsWith('.tmp') && isOurs.test(name));
+  for (const name of left) await removeIfOlder(join(folder, name), before);
 }
 
 export async function openStateFolder(dir: string, { create }: { create: boolean }): Promise<StateFolder> {
@@ -73,7 +74,7 @@ export async function openStateFolder(dir: string, { create }: { create: boolean
       const deletes = await table.expired(now);
       while (deletes.length > 0) await table.transact(deletes.splice(0, DELETES_AT_ONCE));
       await evidence.clearOlderThan(now - evidenceRetention);
-      for (const place of [folder, join(folder, 'records')]) await clearTemporaryFiles(place, now - HOUR);
+      for (const place of ['.', 'records', INDEX_FOLDER]) await clearTemporaryFiles(join(folder, place), now - HOUR);
     },
   };
 }

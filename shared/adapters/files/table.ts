@@ -1,30 +1,20 @@
 // A transaction commits when it replaces journal.json, and is then copied to the records' own files. Readers lay the
 // journal over those files, and the next writer finishes the copying first, so a crash at any point loses nothing.
 // A writer that stalls loses its lock without knowing, so every change also depends on the journal being as it was read.
-import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import * as z from 'zod';
-import { jsonText } from '../../model/json-text.ts';
+import type { HeadingTest } from '../../model/incident-heading.ts';
 import { checkOperations, conditionHolds, dueIds, inIdOrder } from '../../model/ports/table-rules.ts';
 import type { CollectionName, Item, ItemKey, Operation, Table } from '../../model/ports/table.ts';
 import { UnreadableRecordError } from '../../model/records.ts';
-import { readIfPresent, replaceFile, syncFolder } from './durable.ts';
-import { explained } from './folder-errors.ts';
+import { Catalogue } from './catalogue.ts';
+import { replaceFile, syncFolder } from './durable.ts';
+import { explained, explanationOf } from './folder-errors.ts';
+import { type Commit, commitText, NO_COMMIT, readCommit, readCommitId } from './journal.ts';
 import { whileWriting } from './locks.ts';
-import { fileNameOf, parseItem, RECORD_NAME, RecordFiles } from './record-files.ts';
+import { collectionOf, fileNameOf, parseItem, RecordFiles } from './record-files.ts';
 
-/** File name to content, or to null for a delete. */
-type Writes = Readonly<Record<string, string | null>>;
-
-const journalSchema = jsonText.pipe(
-  z.object({ writes: z.record(z.string().regex(RECORD_NAME), z.string().nullable()) }),
-);
-
-/** An item without its data, which can be large and is read when it is asked for. */
-type Entry = Omit<Item, 'data'>;
-
-const entryOf = ({ data, ...entry }: Item): Entry => entry;
+export const INDEX_FOLDER = 'index';
 
 /** A damaged record fails only the transactions that depend on it. */
 type CommitResult = boolean | UnreadableRecordError;
@@ -40,15 +30,17 @@ export class FileTable implements Table {
   private readonly journalPath: string;
   private readonly oneAtATime = pLimit(1);
   private waiting: CommitBatch | undefined;
-  private journal: { text?: string; writes: Writes; isCopied: boolean } = { writes: {}, isCopied: true };
-  /** The journal that this process is in the middle of writing. */
-  private writing: string | undefined;
-  /** By collection and file name. Dropped when another process has written. */
-  private readonly indexes = new Map<CollectionName, Map<string, Entry>>();
+  private journal: Commit & { isCopied: boolean } = { ...NO_COMMIT, isCopied: true };
+  private readonly catalogue: Catalogue;
 
   constructor(private readonly folder: string) {
     this.files = new RecordFiles(join(folder, 'records'));
     this.journalPath = join(folder, 'journal.json');
+    this.catalogue = new Catalogue(join(folder, INDEX_FOLDER), {
+      names: () => this.names(),
+      fingerprint: (name) => (this.journal.writes.has(name) ? undefined : this.files.fingerprint(name)),
+      read: (name) => this.readOrStandIn(name),
+    });
   }
 
   get(key: ItemKey): Promise<Item | undefined> {
@@ -56,24 +48,31 @@ export class FileTable implements Table {
   }
 
   list(collection: CollectionName, idPrefix = ''): Promise<Item[]> {
-    return this.reading(() => {
-      const names = [...this.indexOf(collection)].flatMap(([name, { id }]) => (id.startsWith(idPrefix) ? name : []));
-      return inIdOrder(names.flatMap((name) => this.readOrStandIn(collection, name) ?? []));
-    });
+    return this.reading(() => inIdOrder(this.catalogue.items(collection, idPrefix)));
+  }
+
+  async *newestIncidents(isWanted: HeadingTest): AsyncGenerator<Item> {
+    try {
+      this.readJournal();
+      yield* this.catalogue.incidents.newest(isWanted);
+    } catch (error) {
+      throw explanationOf('read', this.folder, error);
+    }
+  }
+
+  incidentIds(idPrefix = ''): Promise<string[]> {
+    return this.reading(async () => (await this.catalogue.incidents.ids()).filter((id) => id.startsWith(idPrefix)));
   }
 
   due(collection: CollectionName, now: number): Promise<string[]> {
-    return this.reading(() => dueIds(this.indexOf(collection).values(), now));
+    return this.reading(async () => dueIds(await this.catalogue.wakeTimes(collection), now));
   }
 
   /** Deletes for the records whose time is up, each on condition that it has not been written since. */
   expired(now: number): Promise<Operation[]> {
-    return this.reading(() => {
-      const collections = new Set(this.files.names().map((name) => name.split('-')[0] as CollectionName));
-      return [...collections]
-        .flatMap((collection) => [...this.indexOf(collection).values()])
-        .filter(({ expiresAt }) => expiresAt !== undefined && expiresAt <= now)
-        .map(({ collection, id, stamp }) => ({ op: 'delete', collection, id, expect: stamp }));
+    return this.reading(async () => {
+      const expired = await this.catalogue.expired(now);
+      return expired.map(({ collection, id, stamp }) => ({ op: 'delete', collection, id, expect: stamp }));
     });
   }
 
@@ -97,16 +96,17 @@ export class FileTable implements Table {
 
   private async commit(transactions: CommitBatch['transactions']): Promise<CommitResult[]> {
     this.readJournal();
-    const isUnchanged = this.whileJournalIs(this.journal.text);
+    const previous = this.journal;
+    const isUnchanged = this.whileJournalIs(previous);
     await this.copyJournal();
     const pending = new Map<string, Item | null>();
     const outcomes = transactions.map((operations) => this.stage(operations, pending));
     if (pending.size === 0) return outcomes;
 
-    const writes = Object.fromEntries([...pending].map(([name, item]) => [name, item && JSON.stringify(item)]));
-    this.writing = JSON.stringify({ id: randomUUID(), writes });
+    const writes = new Map([...pending].map(([name, item]) => [name, item && JSON.stringify(item)]));
+    const text = commitText(previous, writes);
     // To its callers, this is a race that was lost like any other: they read again.
-    if (!(await replaceFile(this.journalPath, this.writing, { onlyIf: isUnchanged }))) return outcomes.map(() => false);
+    if (!(await replaceFile(this.journalPath, text, { onlyIf: isUnchanged }))) return outcomes.map(() => false);
     await syncFolder(this.folder);
     this.readJournal();
     // It has taken effect. If the disk fills up now, the next transaction is the one to fail.
@@ -138,20 +138,20 @@ export class FileTable implements Table {
   private async copyJournal(): Promise<void> {
     const { journal } = this;
     if (journal.isCopied) return;
-    const isLatest = this.whileJournalIs(journal.text);
+    const isLatest = this.whileJournalIs(journal);
     const results = await Promise.allSettled(
-      Object.entries(journal.writes).map(([name, text]) => this.files.write(name, text, isLatest)),
+      [...journal.writes].map(([name, text]) => this.files.write(name, text, isLatest)),
     );
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     await syncFolder(this.files.folder);
     journal.isCopied = true;
   }
 
-  private whileJournalIs(text: string | undefined): () => boolean {
-    return () => readIfPresent(this.journalPath) === text;
+  private whileJournalIs({ id }: Commit): () => boolean {
+    return () => readCommitId(this.journalPath) === id;
   }
 
-  private reading<T>(read: () => T): Promise<T> {
+  private reading<T>(read: () => T | Promise<T>): Promise<T> {
     return explained('read', this.folder, () => {
       this.readJournal();
       return Promise.resolve(read());
@@ -159,45 +159,32 @@ export class FileTable implements Table {
   }
 
   private readJournal(): void {
-    const text = readIfPresent(this.journalPath);
-    if (text === this.journal.text) return;
-    // It is replaced whole, so one that is damaged was damaged later, long after it had been copied.
-    const writes = journalSchema.safeParse(text).data?.writes ?? {};
-    this.journal = { text, writes, isCopied: false };
-    if (text !== this.writing) this.indexes.clear();
-    for (const [name, content] of Object.entries(writes)) {
-      const index = this.indexes.get(name.split('-')[0] as CollectionName);
-      const item = index && parseItem(content ?? undefined);
-      if (item) index.set(name, entryOf(item));
-      else index?.delete(name);
-    }
+    const known = this.journal.id;
+    if (readCommitId(this.journalPath) === known) return;
+    this.journal = { ...readCommit(this.journalPath), isCopied: false };
+    if (this.journal.follows === known) this.catalogue.noteWrites(this.journal.writes);
+    else this.catalogue.forget();
+  }
+
+  private names(): string[] {
+    const { writes } = this.journal;
+    const written = [...writes].flatMap(([name, text]) => (text === null ? [] : name));
+    const onDisk = this.files.names();
+    return onDisk.filter((name) => !writes.has(name)).concat(written);
   }
 
   private read(name: string): Item | undefined {
-    const written = this.journal.writes[name];
+    const written = this.journal.writes.get(name);
     return written === undefined ? this.files.read(name) : parseItem(written ?? undefined);
   }
 
   /** In a list, a damaged record has its file's name for an id and no data, so that it does not hide the others. */
-  private readOrStandIn(collection: CollectionName, name: string): Item | undefined {
+  private readOrStandIn(name: string): Item | undefined {
     try {
       return this.read(name);
     } catch (error) {
       if (!(error instanceof UnreadableRecordError)) throw error;
-      return { collection, id: join(this.files.folder, name), stamp: '', data: undefined };
+      return { collection: collectionOf(name), id: join(this.files.folder, name), stamp: '', data: undefined };
     }
-  }
-
-  private indexOf(collection: CollectionName): Map<string, Entry> {
-    let index = this.indexes.get(collection);
-    if (!index) {
-      const names = new Set([...this.files.names(), ...Object.keys(this.journal.writes)]);
-      const entries = [...names].flatMap((name) => {
-        const item = name.startsWith(`${collection}-`) ? this.readOrStandIn(collection, name) : undefined;
-        return item ? [[name, entryOf(item)] as const] : [];
-      });
-      this.indexes.set(collection, (index = new Map(entries)));
-    }
-    return index;
   }
 }

@@ -1,4 +1,4 @@
-import type { IncidentRecord } from '../../model/incident.ts';
+import type { IncidentHeading } from '../../model/incident-heading.ts';
 import { fitsAny } from '../../policy/pattern.ts';
 import type { Unhandled } from './history.ts';
 
@@ -17,7 +17,7 @@ export interface IncidentFilter {
 
 const fits = (patterns: readonly string[] | undefined, text: string): boolean => !patterns || fitsAny(patterns, text);
 
-function fitsPlaceAndCause(filter: IncidentFilter, item: IncidentRecord | Unhandled): boolean {
+function fitsPlaceAndCause(filter: IncidentFilter, item: IncidentHeading | Unhandled): boolean {
   const workloads = filter.workload?.map((typed) => (typed.includes('/') ? typed : `*/${typed}`).toLowerCase());
   return (
     fits(filter.cluster, item.cluster) &&
@@ -27,11 +27,11 @@ function fitsPlaceAndCause(filter: IncidentFilter, item: IncidentRecord | Unhand
   );
 }
 
-export const fitsIncident = (filter: IncidentFilter, incident: IncidentRecord): boolean =>
+export const fitsIncident = (filter: IncidentFilter, incident: IncidentHeading): boolean =>
   fitsPlaceAndCause(filter, incident) &&
   fits(filter.policy, incident.policy) &&
   fits(filter.status, incident.status) &&
-  (incident.resolvedAt === undefined || Date.parse(incident.resolvedAt) >= (filter.since ?? -Infinity));
+  (filter.since === undefined || incident.resolvedAt === undefined || Date.parse(incident.resolvedAt) >= filter.since);
 
 /** It has neither a status nor a policy, so a filter on those leaves it out. */
 export const fitsUnhandled = (filter: IncidentFilter, unhandled: Unhandled): boolean =>

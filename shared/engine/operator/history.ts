@@ -1,9 +1,10 @@
 // Reading what the engine has recorded.
 import { UserError } from '../../model/errors.ts';
+import type { HeadingTest } from '../../model/incident-heading.ts';
 import type { Incident, IncidentRecord } from '../../model/incident.ts';
 import { listed, quoted } from '../../model/input/wording.ts';
 import { kindAndName } from '../../model/kubernetes/meta.ts';
-import type { Table } from '../../model/ports/table.ts';
+import type { Item, Table } from '../../model/ports/table.ts';
 import {
   type Collection,
   incidentRecords,
@@ -19,21 +20,53 @@ export interface Readable<T> {
   readonly unreadable: string[];
 }
 
+function parsed<T>(collection: Collection<T>, item: Item): T | undefined {
+  try {
+    return collection.parse(item).data;
+  } catch (error) {
+    if (!(error instanceof UnreadableRecordError)) throw error;
+    return undefined;
+  }
+}
+
 export async function readAll<T>(table: Table, collection: Collection<T>): Promise<Readable<T>> {
   const all: Readable<T> = { records: [], unreadable: [] };
   for (const item of await table.list(collection.name)) {
-    try {
-      all.records.push(collection.parse(item).data);
-    } catch (error) {
-      if (!(error instanceof UnreadableRecordError)) throw error;
-      all.unreadable.push(item.id);
-    }
+    const record = parsed(collection, item);
+    if (record === undefined) all.unreadable.push(item.id);
+    else all.records.push(record);
   }
   return all;
 }
 
 export const newestFirst = (a: IncidentRecord, b: IncidentRecord): number =>
   Date.parse(b.openedAt) - Date.parse(a.openedAt);
+
+export interface IncidentPage extends Readable<IncidentRecord> {
+  /** Whether an older one is wanted too. */
+  readonly hasMore: boolean;
+  /** How many were not wanted, of those that were looked at. */
+  readonly passedOver: number;
+}
+
+/** The newest `limit` of those that are wanted. History beyond them is not read. */
+export async function incidentPage(table: Table, isWanted: HeadingTest, limit = Infinity): Promise<IncidentPage> {
+  const records: IncidentRecord[] = [];
+  const unreadable: string[] = [];
+  let passedOver = 0;
+  const isWantedCounting: HeadingTest = (heading) => {
+    if (isWanted(heading)) return true;
+    passedOver++;
+    return false;
+  };
+  for await (const item of table.newestIncidents(isWantedCounting)) {
+    const record = parsed(incidentRecords, item);
+    if (!record) unreadable.push(item.id);
+    else if (records.length < limit) records.push(record);
+    else return { records, unreadable, passedOver, hasMore: true };
+  }
+  return { records, unreadable, passedOver, hasMore: false };
+}
 
 export async function allIncidents(table: Table): Promise<Readable<IncidentRecord>> {
   const all = await readAll(table, incidentRecords);
@@ -63,6 +96,8 @@ export async function allUnhandled(table: Table): Promise<Readable<Unhandled>> {
 }
 
 const ID_OR_PART = /^[\w-]{4,64}$/;
+/** Only the start of an id can look like this: the day, and the dash after it. */
+const START_OF_ID = /^\d{8}-/;
 const MOST_CANDIDATES = 5;
 
 /** By its id, or by a part of it that no other id has. */
@@ -73,7 +108,8 @@ export async function findIncident(table: Table, typed: string): Promise<Stored<
   const exact = await incidentRecords.get(table, part);
   if (exact) return exact;
 
-  const ids = (await table.list(incidentRecords.name)).map(({ id }) => id).filter((id) => id.includes(part));
+  const candidates = await table.incidentIds(START_OF_ID.test(part) ? part : '');
+  const ids = candidates.filter((id) => id.includes(part)).sort();
   if (ids.length > 1) {
     const some = listed(ids.slice(0, MOST_CANDIDATES), 'and');
     throw new UserError(

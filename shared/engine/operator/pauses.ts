@@ -7,7 +7,7 @@ import type { Clock } from '../../model/time.ts';
 import { type Workload, workloadId } from '../../model/workload.ts';
 import { compareAndSet } from './compare-and-set.ts';
 import { changeIncident } from './controls.ts';
-import { allIncidents, readAll } from './history.ts';
+import { incidentPage, readAll } from './history.ts';
 
 /** An absent field stands for all. */
 export type PauseScope = Pick<Pause, 'cluster' | 'namespace' | 'workload'>;
@@ -59,8 +59,9 @@ export function endPauses(
 
 /** Asks for a pass over each incident that is held by a pause which is no longer among `kept`. */
 export async function wakeUnpaused(table: Table, kept: readonly Pause[], now: number): Promise<void> {
-  for (const incident of (await allIncidents(table)).records) {
-    if (incident.status === 'resolved' || incident.held?.code !== 'paused') continue;
+  const unresolved = await incidentPage(table, ({ status }) => status !== 'resolved');
+  for (const incident of unresolved.records) {
+    if (incident.held?.code !== 'paused') continue;
     if (!pauseCovering(kept, incident, now)) await changeIncident(table, incident.id, now, () => undefined);
   }
 }

@@ -1,4 +1,5 @@
 // What every Table has in common. The limits are DynamoDB's, so that what works with a state folder works in AWS.
+import { type HeadingTest, listingOf } from '../incident-heading.ts';
 import type { Item, Operation } from './table.ts';
 
 const MAX_OPERATIONS = 100;
@@ -33,6 +34,20 @@ export const inIdOrder = <T extends Pick<Item, 'id'>>(items: readonly T[]): T[] 
     .map((item) => ({ item, bytes: Buffer.from(item.id) }))
     .sort((a, b) => Buffer.compare(a.bytes, b.bytes))
     .map(({ item }) => item);
+
+export const compareIds = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
+
+/** What `newestIncidents` gives of these. */
+export function wantedNewestFirst(incidents: readonly Item[], isWanted: HeadingTest): Item[] {
+  const unreadable: Item[] = [];
+  const wanted: { item: Item; openedAt: number }[] = [];
+  for (const item of inIdOrder(incidents)) {
+    const listing = listingOf(item.data);
+    if (!listing) unreadable.push(item);
+    else if (isWanted(listing.heading)) wanted.push({ item, openedAt: listing.openedAt });
+  }
+  return [...unreadable, ...wanted.sort((a, b) => b.openedAt - a.openedAt).map(({ item }) => item)];
+}
 
 export function dueIds(items: Iterable<Pick<Item, 'id' | 'wakeAt'>>, now: number): string[] {
   const due: { id: string; wakeAt: number }[] = [];

@@ -1,4 +1,6 @@
-// The one store for state. It knows nothing of incidents or budgets, so the file and DynamoDB adapters hold no rule.
+// The one store for state. The file and DynamoDB adapters hold no rule, and of a record's data they know only an
+// incident's heading: history is the one collection that is too long to read whole.
+import type { HeadingTest } from '../incident-heading.ts';
 
 /** In DynamoDB, the partition key, which lets IAM grant one collection and not another. */
 export type CollectionName =
@@ -50,6 +52,13 @@ export interface Table {
   get(key: ItemKey): Promise<Item | undefined>;
   /** In order of id. Sees every finished write. */
   list(collection: CollectionName, idPrefix?: string): Promise<Item[]>;
+  /**
+   * The incidents that are wanted, the last opened first, and by id where two opened together. It reads little more than
+   * the caller takes. `isWanted` is asked once of each. A record with no heading is handed over unasked, out of order.
+   */
+  newestIncidents(isWanted: HeadingTest): AsyncIterable<Item>;
+  /** In no order. */
+  incidentIds(idPrefix?: string): Promise<string[]>;
   /** The ids whose `wakeAt` is `now` or earlier, the longest overdue first. May lag behind writes. */
   due(collection: CollectionName, now: number): Promise<string[]>;
   /**
