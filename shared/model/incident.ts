@@ -57,7 +57,7 @@ export const attemptSchema = z.object({
   /** When its last write had landed. */
   actedAt: timestamp.optional(),
   endedAt: timestamp.optional(),
-  /** The key of the evidence that was saved for it. */
+  /** The key of the evidence that was saved for it, until that makes room for later evidence. */
   evidence: z.string().optional(),
   force: z.boolean().optional(),
   finalizers: z.array(z.string()).optional(),
@@ -102,12 +102,12 @@ export const attemptSchema = z.object({
 /** Changed only by engine/incident/attempt-transitions.ts. */
 export type Attempt = DeepReadonly<z.infer<typeof attemptSchema>>;
 
-export const isInForce = ({ change, undoneAt, overtakenAt, followedBy }: Attempt): boolean =>
+export const isInForce = ({ change, undoneAt, overtakenAt, followedBy }: AttemptRecord): boolean =>
   change !== undefined && (undoneAt ?? overtakenAt ?? followedBy) === undefined;
 
 export const spendsBudget = (attempt: Attempt): boolean => touchesCluster(attempt) && !attempt.sequelTo;
 
-export const isPending = ({ state }: Attempt): boolean => state === 'acting' || state === 'verifying';
+export const isPending = ({ state }: AttemptRecord): boolean => state === 'acting' || state === 'verifying';
 
 export const timelineEntrySchema = z.object({
   at: timestamp,

@@ -9,6 +9,7 @@ import {
   recordedIncident,
   recordedWorkload,
 } from '../support/history.ts';
+import { pastIncident, writeOldIncidents } from '../support/old-history.ts';
 import { operatorCli } from '../support/operator-cli.ts';
 
 const ago = (hours: number) => iso(Date.now() - hours * HOUR);
@@ -97,6 +98,8 @@ describe('incidents list', () => {
     ['--policy restart', '13'],
     ['--since 2h', '21'],
     ['--cluster dev', ''],
+    ['--limit 2', '21'],
+    ['--limit 1 -n shop', '1'],
   ])('filters with %s', async (flags, expected) => {
     const found = (await (await withHistory()).json(`incidents list ${flags}`)).incidents;
     expect(found.map(({ id }: { id: string }) => id.at(-1)).join('')).toBe(expected);
@@ -107,8 +110,26 @@ describe('incidents list', () => {
     ['--cause image-notfound', 'did you mean "image-not-found"?'],
     ['--since 2', '--since is "2", which has no unit'],
     ['-n a,', '--namespace has an empty value'],
+    ['--limit 0', '--limit is "0"; give a whole number above 0'],
+    ['--limit ten', '--limit is "ten"'],
   ])('refuses %s, which would read as "all is well"', async (flags, expected) => {
     await expect((await operatorCli()).podmedic(`incidents list ${flags}`)).rejects.toThrow(expected);
+  });
+
+  it('prints a page and says that there is more, but gives a program all unless it asks for fewer', async () => {
+    const { dir, podmedic, json } = await operatorCli();
+    const all = Array.from({ length: 101 }, (_, age) => pastIncident(age, Date.now() - age * HOUR));
+    writeOldIncidents(dir, all);
+    const idsIn = (table: string) => table.match(/^\d{8}-\w+/gm);
+    const ids = all.map(({ id }) => id);
+
+    const [page, whole] = [await podmedic('incidents list'), await podmedic('incidents list --limit all')];
+    expect([idsIn(page.stdout), page.stderr]).toEqual([ids.slice(0, 100), expect.stringContaining('the newest 100')]);
+    expect([idsIn(whole.stdout), whole.stderr]).toEqual([ids, '']);
+    expect((await json('incidents list')).incidents).toHaveLength(101);
+    expect(await json('incidents list --limit 100')).toMatchObject({ hasMore: true });
+    expect(await json('incidents list --limit 101')).toMatchObject({ hasMore: false });
+    expect((await podmedic('incidents list -n none')).stderr).toContain('No incident fits the filters, of 101 in');
   });
 
   it('keeps stdout clean when there is nothing', async () => {

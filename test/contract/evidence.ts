@@ -32,6 +32,13 @@ export function evidenceContract(open: () => Promise<EvidenceStore>) {
     expect(store.locate(key)).toContain(key);
   });
 
+  it('returns nothing for what was discarded, once or twice, and keeps the rest', async () => {
+    const store = await open();
+    for (const key of ['i/a.json', 'i/b.json']) await store.save(key, someEvidence);
+    for (const key of ['i/a.json', 'i/a.json']) await store.discard(key);
+    expect([await store.load('i/a.json'), await store.load('i/b.json')]).toEqual([undefined, someEvidence]);
+  });
+
   it('returns nothing for evidence that is not there', async () => {
     expect(await (await open()).load('20260601-ffffffff/absent.json')).toBeUndefined();
   });

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, it } from 'vitest';
 import type { CollectionName, Operation, Table } from '../../shared/model/ports/table.ts';
+import { recordedIncident } from '../support/history.ts';
 
 export const put = (id: string, data: unknown, more: object = {}, collection: CollectionName = 'workload') =>
   ({ op: 'put', collection, id, data, stamp: randomUUID(), ...more }) as Extract<Operation, { op: 'put' }>;
@@ -35,6 +36,26 @@ export function tableContract(open: () => Promise<Table>) {
     expect(await table.list('workload')).toHaveLength(3);
     await table.transact([{ op: 'delete', ...key('c/a') }, put('c/d', 5)]);
     expect((await table.list('workload', 'c/')).map(({ id }) => id)).toEqual(['c/b', 'c/d']);
+  });
+
+  it('hands over the wanted incidents, the last opened first, and any that it cannot read', async () => {
+    const table = await open();
+    const incident = (id: string, openedAt: string, more = {}) =>
+      put(id, recordedIncident({ id, openedAt, ...more }), {}, 'incident');
+    await table.transact([
+      incident('20260301-ff', '2026-03-01T01:00:00.000Z'),
+      incident('20260301-11', '2026-03-01T23:00:00.000Z'),
+      incident('20260302-bb', '2026-03-02T00:00:00.000Z'),
+      incident('20260302-aa', '2026-03-02T00:00:00.000Z'),
+      incident('20260302-cc', '2026-03-02T05:00:00.000Z', { status: 'resolved' }),
+      incident('20260302-dd', '2026-03-02T06:00:00.000Z', { version: 2 }),
+      put('20260303-00', 1),
+    ]);
+    const found = [];
+    for await (const { id } of table.newestIncidents(({ status }) => status === 'open')) found.push(id);
+    expect(found).toEqual(['20260302-dd', '20260302-aa', '20260302-bb', '20260301-11', '20260301-ff']);
+    expect((await table.incidentIds('20260301-')).sort()).toEqual(['20260301-11', '20260301-ff']);
+    expect(await table.incidentIds()).toHaveLength(6);
   });
 
   it('returns what is due, the longest overdue first, until it is put without a time', async () => {

@@ -57,6 +57,8 @@ describe('what outlives a deploy', () => {
     const bucket = full.one('AWS::S3::Bucket').Properties;
     expect(table).toMatchObject({ SSESpecification: { SSEEnabled: true }, TimeToLiveSpecification: { Enabled: true } });
     expect(bucket.BucketEncryption).toBeDefined();
+    // Evidence is discarded by writing over it, which would free nothing if versions were kept.
+    expect(bucket.VersioningConfiguration).toBeUndefined();
     expect(bucket.LifecycleConfiguration.Rules).toMatchObject([{ ExpirationInDays: 90, Prefix: 'evidence/' }]);
     expect(parseGroupEnvironment(environmentOf('PublicGroup1Remediate'))).toMatchObject({
       retentionDays: 90,

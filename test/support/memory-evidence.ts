@@ -12,6 +12,10 @@ export class MemoryEvidence implements EvidenceStore {
     this.saved.set(key, JSON.parse(JSON.stringify(evidence)));
   }
 
+  async discard(key: string): Promise<void> {
+    this.saved.delete(key);
+  }
+
   async load(key: string): Promise<Evidence | undefined> {
     return structuredClone(this.saved.get(key));
   }

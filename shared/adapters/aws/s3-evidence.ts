@@ -23,6 +23,12 @@ export class S3Evidence implements EvidenceStore {
     await callAws(`save ${this.locate(key)}`, () => this.client.send(command));
   }
 
+  /** The role may write and not delete, so the object is emptied. The bucket keeps no versions, so that frees it. */
+  async discard(key: string): Promise<void> {
+    const command = new PutObjectCommand({ Bucket: this.bucket, Key: EVIDENCE_PREFIX + key, Body: '' });
+    await callAws(`empty ${this.locate(key)}`, () => this.client.send(command));
+  }
+
   async load(key: string): Promise<Evidence | undefined> {
     const text = await callAwsUnless('NoSuchKey', `read ${this.locate(key)}`, async () => {
       const { Body } = await this.client.send(
@@ -30,7 +36,7 @@ export class S3Evidence implements EvidenceStore {
       );
       return (await Body?.transformToString()) ?? '';
     });
-    if (text === undefined) return undefined;
+    if (text === undefined || text === '') return undefined;
     const evidence = jsonText.pipe(evidenceSchema).safeParse(text).data;
     if (evidence) return evidence;
     throw new UserError(`${this.locate(key)} is damaged, or from a newer podmedic; read it with \`aws s3 cp\``);

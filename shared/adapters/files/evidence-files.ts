@@ -1,13 +1,19 @@
-import { mkdir, readdir, rmdir } from 'node:fs/promises';
+import { statSync } from 'node:fs';
+import { mkdir, readdir, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../model/errors.ts';
 import { type Evidence, evidenceSchema } from '../../model/evidence.ts';
 import { jsonText } from '../../model/json-text.ts';
 import type { EvidenceStore } from '../../model/ports/evidence-store.ts';
-import { readIfPresent, removeIfOlder, replaceFile, syncFolder, TEMPORARY_ENDING } from './durable.ts';
+import { readIfPresent, replaceFile, syncFolder, TEMPORARY_ENDING } from './durable.ts';
 import { explained } from './folder-errors.ts';
 
 const KEY = /^[a-z\d][a-z\d.-]*\/[a-z\d][a-z\d.-]*\.json$/i;
+
+export interface EvidenceFile {
+  readonly key: string;
+  readonly savedAt: number;
+}
 
 export class FileEvidence implements EvidenceStore {
   constructor(private readonly folder: string) {}
@@ -19,6 +25,10 @@ export class FileEvidence implements EvidenceStore {
       await replaceFile(path, JSON.stringify(evidence, null, 1));
       await Promise.all([dirname(path), this.folder].map(syncFolder));
     });
+  }
+
+  discard(key: string): Promise<void> {
+    return explained('write to', this.folder, () => rm(this.pathOf(key), { force: true }));
   }
 
   load(key: string): Promise<Evidence | undefined> {
@@ -36,17 +46,29 @@ export class FileEvidence implements EvidenceStore {
     return join(this.folder, key);
   }
 
-  async clearOlderThan(instant: number): Promise<void> {
-    for (const incident of await readdir(this.folder).catch(() => [])) {
-      const folder = join(this.folder, incident);
-      const names = await readdir(folder).catch(() => []);
-      let left = names.length;
-      // Half-written evidence holds logs too.
-      for (const name of names.filter((it) => KEY.test(`${incident}/${it.replace(TEMPORARY_ENDING, '')}`))) {
-        if (!(await removeIfOlder(join(folder, name), instant))) continue;
-        if (--left === 0) await rmdir(folder).catch(() => undefined);
-      }
+  /** The ids of the incidents that have evidence. */
+  incidents(): Promise<string[]> {
+    return readdir(this.folder).catch(() => []);
+  }
+
+  /** Half-written evidence holds logs too, and is among these. A file of the user's is not. */
+  async filesOf(incident: string): Promise<EvidenceFile[]> {
+    const names = await readdir(join(this.folder, incident)).catch(() => []);
+    const keys = names
+      .map((name) => `${incident}/${name}`)
+      .filter((key) => KEY.test(key.replace(TEMPORARY_ENDING, '')));
+    const files: EvidenceFile[] = [];
+    for (const key of keys) {
+      const savedAt = statSync(this.locate(key), { throwIfNoEntry: false })?.mtimeMs;
+      if (savedAt !== undefined) files.push({ key, savedAt });
     }
+    return files;
+  }
+
+  /** The incident's folder goes with its last file. */
+  async remove(incident: string, files: readonly EvidenceFile[]): Promise<void> {
+    for (const { key } of files) await rm(this.locate(key), { force: true });
+    if (files.length > 0) await rmdir(join(this.folder, incident)).catch(() => undefined);
   }
 
   private pathOf(key: string): string {

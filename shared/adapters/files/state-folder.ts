@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
@@ -7,6 +7,7 @@ import { jsonText } from '../../model/json-text.ts';
 import type { EvidenceStore } from '../../model/ports/evidence-store.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { HOUR } from '../../model/time.ts';
+import { clearEvidence } from './clear-evidence.ts';
 import { codeOf, namesIn, readIfPresent, removeIfOlder, replaceFile, TEMPORARY_ENDING } from './durable.ts';
 import { FileEvidence } from './evidence-files.ts';
 import { explained } from './folder-errors.ts';
@@ -55,7 +56,7 @@ async function prepare(folder: string, create: boolean): Promise<void> {
 /** What a process that was killed in the middle of a write has left. */
 async function clearTemporaryFiles(folder: string, before: number): Promise<void> {
   const isOurs = new RegExp(`(\\.json(\\.spare)?|^incidents-.\\.txt)${TEMPORARY_ENDING.source}`);
-  if (!existsSync(folder)) return;
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
   const left = namesIn(folder, (name) => name.endsWith('.tmp') && isOurs.test(name));
   for (const name of left) await removeIfOlder(join(folder, name), before);
 }
@@ -73,7 +74,7 @@ export async function openStateFolder(dir: string, { create }: { create: boolean
     async clearExpired(now, evidenceRetention) {
       const deletes = await table.expired(now);
       while (deletes.length > 0) await table.transact(deletes.splice(0, DELETES_AT_ONCE));
-      await evidence.clearOlderThan(now - evidenceRetention);
+      await clearEvidence(table, evidence, { now, retention: evidenceRetention });
       for (const place of ['.', 'records', INDEX_FOLDER]) await clearTemporaryFiles(join(folder, place), now - HOUR);
     },
   };

@@ -2,6 +2,7 @@ import { podObserved } from '../../model/diagnosis.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import { type Attempt, type Incident, isBackingOff } from '../../model/incident.ts';
+import { surplusEvidence } from '../../model/kept-evidence.ts';
 import { isNodeScope } from '../../model/quarantine.ts';
 import { iso } from '../../model/time.ts';
 import type { DuePatient, Patient } from '../../model/view.ts';
@@ -10,7 +11,7 @@ import { redactText } from '../../redaction/text.ts';
 import type { Decision, Treatment } from '../decide/decision.ts';
 import { compactTime, randomId } from '../ids.ts';
 import { attachEvidence, withdrawAttempt } from '../incident/attempt-transitions.ts';
-import { backOff, listEvidence } from '../incident/incident-transitions.ts';
+import { backOff, listEvidence, unlistEvidence } from '../incident/incident-transitions.ts';
 import type { Case } from '../incident/open-and-resolve.ts';
 import type { EngineOptions } from '../options.ts';
 import type { Round } from '../read/round.ts';
@@ -105,6 +106,21 @@ async function save(
 }
 
 /**
+ * The surplus is chosen among what earlier passes stored, so it is surplus whether or not this pass is saved. If it is
+ * not, the next one finds the same keys listed and discards them again.
+ */
+async function makeRoom(options: EngineOptions, incident: Incident, added: number): Promise<void> {
+  const surplus = surplusEvidence(incident, added);
+  unlistEvidence(incident, surplus);
+  try {
+    await Promise.all(surplus.map((key) => options.evidence.discard(key)));
+  } catch (error) {
+    const about = { namespace: incident.namespace, workload: incident.workload };
+    options.log.warn(`older evidence could not be discarded, and stays until it expires: ${messageOf(error)}`, about);
+  }
+}
+
+/**
  * Saves evidence for each treatment, and for each incident that has none. Returns the treatments that may go ahead.
  * This comes before the claim, so that nothing slow stands between the claim's check for a pause and the write.
  */
@@ -121,11 +137,16 @@ export async function saveEvidence(
       !treatments.some((treatment) => treatment.incident === incident) &&
       !isBackingOff(incident, round.now),
   );
+  const treated = treatments.map(({ incident }) => incident);
+  const roomMade = [...new Set(treated)].map((incident) =>
+    makeRoom(options, incident, treated.filter((other) => other === incident).length),
+  );
   const [saved] = await Promise.all([
     Promise.all(treatments.map(({ incident, patient, attempt }) => save(options, round, incident, patient, attempt))),
     Promise.all(
       lacking.flatMap(({ incident, due: [patient] }) => (patient ? [save(options, round, incident, patient)] : [])),
     ),
+    ...roomMade,
   ]);
   for (const { incident, attempt } of treatments.filter((_, index) => !saved[index])) {
     withdrawAttempt(incident, attempt);

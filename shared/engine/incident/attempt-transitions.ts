@@ -26,6 +26,10 @@ export function attachEvidence(attempt: Attempt, key: string): void {
   change(attempt, { evidence: key });
 }
 
+export function detachEvidence(attempt: Attempt): void {
+  change(attempt, { evidence: undefined });
+}
+
 /** Its wait for the cluster starts again. */
 export function resumeAttempt(attempt: Attempt, now: number): void {
   change(attempt, { resumedAt: iso(now) });

@@ -12,12 +12,11 @@ import { formatDuration, HOUR, instantOf, iso, MINUTE, SECOND } from '../../mode
 import type { Trigger } from '../../model/trigger.ts';
 import type { DuePatient } from '../../model/view.ts';
 import { incidentId } from '../ids.ts';
-import { dropVerdicts } from './attempt-transitions.ts';
+import { detachEvidence, dropVerdicts } from './attempt-transitions.ts';
 import { addToTimeline, change, type Ledger, record } from './change.ts';
 import { isMarked, mark } from './told-transitions.ts';
 
 const MOST_PODS_NAMED = 10;
-const MOST_EVIDENCE_LISTED = 30;
 /** After so many it flaps, and "resolved" waits until it has lasted an hour. */
 export const REOPENINGS_TOLD = 2;
 const BACK_OFF = { first: 10 * SECOND, longest: 10 * MINUTE };
@@ -197,10 +196,16 @@ export function backOff(ledger: Ledger, incident: Incident, { code, reason }: Ho
   hold(ledger, incident, { code, reason });
 }
 
-/** Keeps the first and the latest. */
 export function listEvidence(incident: Incident, key: string, now: number): void {
-  const evidence = [...incident.evidence, { key, savedAt: iso(now) }];
-  change(incident, { evidence: evidence.length > MOST_EVIDENCE_LISTED ? evidence.toSpliced(1, 1) : evidence });
+  change(incident, { evidence: [...incident.evidence, { key, savedAt: iso(now) }] });
+}
+
+/** Nothing in the incident names these any more. */
+export function unlistEvidence(incident: Incident, keys: readonly string[]): void {
+  change(incident, { evidence: incident.evidence.filter(({ key }) => !keys.includes(key)) });
+  for (const attempt of incident.attempts) {
+    if (attempt.evidence !== undefined && keys.includes(attempt.evidence)) detachEvidence(attempt);
+  }
 }
 
 /** Adds to the timeline, the first time for each key. */

@@ -1,7 +1,10 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { evidenceSchema } from '../../../shared/model/evidence.ts';
+import { surplusEvidence } from '../../../shared/model/kept-evidence.ts';
 import { restartPolicy } from '../../support/builders.ts';
 import { Rig } from '../../support/engine-rig.ts';
+import { OPENED, recordedAttempt, recordedIncident } from '../../support/history.ts';
+import { stickingCronJob } from '../../support/sticking-cronjob.ts';
 
 const PASSWORD = 'hunter2-correct-horse';
 
@@ -95,4 +98,46 @@ it('notes logs that cannot be read, and acts all the same', async () => {
   await rig.run('1m');
   expect(rig.writes()).toHaveLength(1);
   expect([...rig.evidence.saved.values()][0]!.notes.join()).toContain('the kubelet timed out');
+});
+
+describe('an incident that keeps saving evidence', () => {
+  it('keeps the first and the latest, names nothing else, and outlasts a store that will not discard', async () => {
+    const { rig, runOnce } = stickingCronJob();
+    for (let run = 0; run < 3; run++) await runOnce();
+    const [first, second] = (await rig.incident()).evidence;
+    for (let run = 3; run < 35; run++) await runOnce();
+
+    const { evidence, attempts } = await rig.incident();
+    const listed = evidence.map(({ key }) => key);
+    const named = attempts.filter((attempt) => attempt.evidence !== undefined);
+    expect([attempts.length, listed.length, listed[0]]).toEqual([35, 30, first.key]);
+    expect([...rig.evidence.saved.keys()]).toEqual(listed);
+    expect(await rig.evidence.load(second.key)).toBeUndefined();
+    expect(named).toEqual([attempts[0], ...attempts.slice(-29)]);
+    for (const attempt of named) {
+      const { objects } = await rig.evidence.load(attempt.evidence);
+      expect(objects.map(({ metadata }) => metadata.uid)).toContain(attempt.target.uid);
+    }
+
+    rig.evidence.discard = () => Promise.reject(new Error('slow down'));
+    await runOnce();
+    expect((await rig.incident()).attempts).toHaveLength(36);
+    expect(rig.logged).toContainEqual(
+      expect.objectContaining({ level: 'warn', message: expect.stringContaining('slow down') }),
+    );
+  });
+
+  it('keeps that of an attempt under way, and of a change until it is undone', () => {
+    const change = { field: 'replicas', from: 3, to: 0 };
+    const incident = recordedIncident({
+      evidence: Array.from({ length: 34 }, (_, at) => ({ key: `e${at}`, savedAt: OPENED })),
+      attempts: [
+        recordedAttempt({ evidence: 'e1', change }),
+        recordedAttempt({ evidence: 'e2', change, undoneAt: OPENED }),
+        recordedAttempt({ evidence: 'e3', state: 'acting' }),
+        recordedAttempt({ evidence: 'e4', state: 'verifying' }),
+      ],
+    });
+    expect(surplusEvidence(incident, 1)).toEqual(['e2', 'e5']);
+  });
 });

@@ -1,15 +1,19 @@
 import { DynamoDBClient, GetItemCommand } from '@aws-sdk/client-dynamodb';
-import { PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { ListObjectsV2Command, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { DynamoTable } from '../../../../shared/adapters/aws/dynamo-table.ts';
 import { AwsUnavailableError } from '../../../../shared/adapters/aws/errors.ts';
 import { S3Evidence } from '../../../../shared/adapters/aws/s3-evidence.ts';
-import { evidenceContract } from '../../../contract/evidence.ts';
+import { incidentPage } from '../../../../shared/engine/operator/history.ts';
+import { incidents } from '../../../../shared/model/records.ts';
+import { HOUR } from '../../../../shared/model/time.ts';
+import { evidenceContract, someEvidence } from '../../../contract/evidence.ts';
 import { tableContract } from '../../../contract/table.ts';
 import { type Account, startAccount } from '../../../support/aws/account.ts';
 import { droppingReply, during, failing, throttling, withholdingReply } from '../../../support/aws/faults.ts';
 import { errorReply, jsonReply } from '../../../support/aws/gateway.ts';
 import { hasMoto } from '../../../support/moto.ts';
+import { pastIncident } from '../../../support/old-history.ts';
 
 const key = (id: string) => ({ collection: 'budget', id }) as const;
 const create = (id: string, more = {}) =>
@@ -99,6 +103,19 @@ describe.skipIf(!hasMoto)('storage in AWS', () => {
       ]);
     });
 
+    it('reads only the newest days for a page of history, and further when the filter needs it', async () => {
+      const table = await openTable();
+      const all = Array.from({ length: 150 }, (_, age) => pastIncident(age, Date.parse('2026-03-01') - age * HOUR));
+      const puts = all.map((incident) => incidents.put(incident.id, incident, undefined));
+      for (const write of puts) await table.transact([write]);
+      const before = account.gateway.calls.length;
+      const page = await incidentPage(table, () => true, 100);
+      expect(page.records.map(({ id }) => id)).toEqual(all.slice(0, 100).map(({ id }) => id));
+      expect(account.gateway.calls.slice(before)).toMatchObject([{ params: { Limit: 128, ConsistentRead: true } }]);
+      const ofTeam = await incidentPage(table, ({ namespace }) => namespace === 'team-49', 100);
+      expect(ofTeam.records.map(({ id }) => id)).toEqual([49, 99, 149].map((age) => all[age].id));
+    });
+
     it('writes the time to live in seconds, never early', async () => {
       const TableName = await account.createTable();
       await new DynamoTable(account.aws.dynamo, TableName).transact([create('a', { expiresAt: 1_800_000_000_001 })]);
@@ -130,6 +147,17 @@ describe.skipIf(!hasMoto)('storage in AWS', () => {
       intercept(during(Infinity, 'PutObject', fault));
       await expect(evidence.save('i/a.json', {} as any)).rejects.toThrow(AwsUnavailableError);
       expect(await evidence.load('i/a.json')).toBeUndefined();
+    });
+
+    it('frees discarded evidence with no right but to put', async () => {
+      const Bucket = await account.createBucket();
+      const evidence = new S3Evidence(new S3Client(account.config), Bucket);
+      await evidence.save('i/a.json', someEvidence);
+      const before = account.gateway.calls.length;
+      await evidence.discard('i/a.json');
+      expect(account.gateway.calls.slice(before).map(({ operation }) => operation)).toEqual(['PutObject']);
+      const { Contents } = await account.aws.s3.send(new ListObjectsV2Command({ Bucket }));
+      expect(Contents).toMatchObject([{ Size: 0 }]);
     });
 
     it('names a damaged object', async () => {

@@ -17,6 +17,7 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { openStateFolder } from '../../../../shared/adapters/files/state-folder.ts';
 import { evidenceContract, someEvidence } from '../../../contract/evidence.ts';
 import { key, put, tableContract } from '../../../contract/table.ts';
+import { OPENED, record, recordedAttempt, recordedIncident } from '../../../support/history.ts';
 import { MemoryEvidence } from '../../../support/memory-evidence.ts';
 import { MemoryTable } from '../../../support/memory-table.ts';
 
@@ -175,6 +176,42 @@ it('clears what has expired, and nothing else', async () => {
   await folder.clearExpired(now, 86_400_000);
   expect(await contentOf(dir)).toEqual(['kept=1', 'young=1']);
   expect([readdirSync(join(dir, 'evidence')), existsSync(join(dir, 'notes.tmp'))]).toEqual([['b'], true]);
+});
+
+describe('the evidence of an incident', () => {
+  const [HOUR, DAY] = [3_600_000, 86_400_000];
+  const keyOf = (name: string) => `i/${name}.json`;
+  async function leftOf(ages: Record<string, number>, listed: string[], fields = {}) {
+    const dir = newDir();
+    const folder = await open(dir);
+    const evidence = listed.map((name) => ({ key: keyOf(name), savedAt: OPENED }));
+    await record(folder.table, recordedIncident({ id: 'i', evidence, ...fields }));
+    mkdirSync(join(dir, 'evidence/i'), { recursive: true });
+    for (const [name, age] of Object.entries(ages)) {
+      const [path, savedAt] = [folder.evidence.locate(keyOf(name)), new Date(Date.now() - age)];
+      writeFileSync(path, '{}');
+      utimesSync(path, savedAt, savedAt);
+    }
+    await folder.clearExpired(Date.now(), 90 * DAY);
+    return Object.keys(ages).filter((name) => existsSync(folder.evidence.locate(keyOf(name))));
+  }
+
+  it.each([
+    ['is open', {}, ['first', 'change', 'latest']],
+    ['is over', { status: 'resolved', resolvedAt: OPENED }, ['latest']],
+    ['is from a newer podmedic', { version: 2 }, ['latest']],
+  ])('that %s, after the retention', async (_, fields, left) => {
+    const ages = { first: 99 * DAY, second: 98 * DAY, change: 97 * DAY, latest: 2 * DAY };
+    const attempts = [recordedAttempt({ evidence: keyOf('change'), change: { field: 'replicas', from: 3, to: 0 } })];
+    expect(await leftOf(ages, Object.keys(ages), { attempts, ...fields })).toEqual(left);
+  });
+
+  it('loses the heap that an earlier release left, but nothing that is named or is about to be', async () => {
+    const heap = Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`heap-${at}`, 2 * HOUR]));
+    const ages = { first: DAY, ...heap, attempt: DAY, latest: DAY, unsaved: 0 };
+    const attempts = [recordedAttempt({ evidence: keyOf('attempt') })];
+    expect(await leftOf(ages, ['first', 'latest'], { attempts })).toEqual(['first', 'attempt', 'latest', 'unsaved']);
+  });
 });
 
 it('clears what a killed write has left, evidence too, but no write under way and no file of a user', async () => {
