@@ -25,7 +25,12 @@ export class S3Evidence implements EvidenceStore {
 
   /** The role may write and not delete, so the object is emptied. The bucket keeps no versions, so that frees it. */
   async discard(key: string): Promise<void> {
-    const command = new PutObjectCommand({ Bucket: this.bucket, Key: EVIDENCE_PREFIX + key, Body: '' });
+    const command = new PutObjectCommand({
+      Bucket: this.bucket,
+      Key: EVIDENCE_PREFIX + key,
+      Body: '',
+      ContentLength: 0,
+    });
     await callAws(`empty ${this.locate(key)}`, () => this.client.send(command));
   }
 

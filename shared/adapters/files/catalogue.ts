@@ -108,14 +108,20 @@ export class Catalogue {
   }
 
   /** Always from the folder itself. The others' names come with it for nothing. */
-  private listIncidents(): string[] {
-    const names = this.records.names();
-    this.otherNames = new Set(names.filter((name) => !isIncident(name)));
-    return names.filter(isIncident);
+  private *listIncidents(): Generator<string> {
+    const others = new Set<string>();
+    for (const name of this.records.names()) {
+      if (isIncident(name)) yield name;
+      else others.add(name);
+    }
+    this.otherNames = others;
   }
 
   private namesOfOthers(): Set<string> {
-    return (this.otherNames ??= new Set(this.records.names().filter((name) => !isIncident(name))));
+    if (this.otherNames) return this.otherNames;
+    const others = new Set<string>();
+    for (const name of this.records.names()) if (!isIncident(name)) others.add(name);
+    return (this.otherNames = others);
   }
 
   private entriesOf(collection: CollectionName): Map<string, Entry> {

@@ -31,18 +31,14 @@ export function readStartIfPresent(path: string, length: number): string | undef
   }
 }
 
-/** In no order. On a large folder this takes half the time of `readdir`, and holds only the names that fit. */
-export function namesIn(path: string, fits: (name: string) => boolean): string[] {
-  const names: string[] = [];
+/** In no order. On a large folder this takes half the time of `readdir`, and never holds all the names. */
+export function* namesIn(path: string): Generator<string> {
   const folder = opendirSync(path, { bufferSize: 256 });
   try {
-    for (let entry = folder.readSync(); entry; entry = folder.readSync()) {
-      if (fits(entry.name)) names.push(entry.name);
-    }
+    for (let entry = folder.readSync(); entry; entry = folder.readSync()) yield entry.name;
   } finally {
     folder.closeSync();
   }
-  return names;
 }
 
 export interface Replacing {

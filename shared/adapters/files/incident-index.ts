@@ -8,10 +8,10 @@ import { type HeadingTest, listingOf } from '../../model/incident-heading.ts';
 import type { Item } from '../../model/ports/table.ts';
 import { type Glance, IndexPart, newestFirst, type RecordSource, type Row } from './index-part.ts';
 
-/** A part for each first digit of the hash, so that `run` holds only one of them at a time. */
-const DIGIT_AT = 'incident-'.length;
-/** Some milliseconds' work. A pass in the same process waits no longer than that. */
-const GLANCES_AT_A_STRETCH = 200;
+/** There is a part for each first two digits of the hash. `run` holds one at a time, so its heap need not grow. */
+const PART_IN_NAME = ['incident-'.length, 'incident-00'.length] as const;
+/** A shorter history is read in no time, and gets no index. */
+const WORTH_AN_INDEX = 500;
 /** Reading this many records takes less time than parsing the index's details, and is enough for most pages. */
 const READ_OUTRIGHT = 500;
 
@@ -23,14 +23,14 @@ export class IncidentIndex {
 
   /** In no order. Each is shown as it is at the moment of the call to `visit`. */
   async forEach(visit: (row: Pick<Row, 'name' | 'id'>, glance: Glance) => void): Promise<void> {
-    let glances = 0;
     for (const part of this.parts()) {
       for (const row of part.rows) {
         const glance = part.glanceAt(row);
         if (glance) visit(row, glance);
-        if (++glances % GLANCES_AT_A_STRETCH === 0) await letOthersRun();
       }
       await part.save();
+      // A part is some milliseconds' work. A pass in the same process waits no longer than that.
+      await letOthersRun();
     }
   }
 
@@ -69,10 +69,18 @@ export class IncidentIndex {
   }
 
   private *parts(): Generator<IndexPart> {
-    const namesByDigit = new Map<string, string[]>([...'0123456789abcdef'].map((digit) => [digit, []]));
-    for (const name of this.records.names()) namesByDigit.get(name.charAt(DIGIT_AT))?.push(name);
-    for (const [digit, names] of namesByDigit) {
-      yield new IndexPart(join(this.folder, `incidents-${digit}.txt`), this.records, names);
+    const namesByPart = new Map<string, string[]>();
+    let count = 0;
+    for (const name of this.records.names()) {
+      const digits = name.slice(...PART_IN_NAME);
+      const names = namesByPart.get(digits);
+      if (names) names.push(name);
+      else namesByPart.set(digits, [name]);
+      count++;
+    }
+    for (const [digits, names] of namesByPart) {
+      const path = count < WORTH_AN_INDEX ? undefined : join(this.folder, `incidents-${digits}.txt`);
+      yield new IndexPart(path, this.records, names);
     }
   }
 }

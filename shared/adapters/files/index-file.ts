@@ -34,7 +34,7 @@ export interface IndexFile {
   detailsAt(position: number): Details | undefined;
 }
 
-const EMPTY: IndexFile = { names: [], ids: [], openedAts: [], detailsAt: () => undefined };
+export const EMPTY: IndexFile = { names: [], ids: [], openedAts: [], detailsAt: () => undefined };
 
 /** Without the fields' names, which would double the file. */
 type PackedDetails = [
@@ -50,10 +50,11 @@ type PackedDetails = [
   resolvedAt: string | null,
 ];
 
-function pack({ fingerprint, wakeAt, expiresAt, heading }: Details): PackedDetails {
+export function detailsText({ fingerprint, wakeAt, expiresAt, heading }: Details): string {
   const { cluster, namespace, workload, cause, policy, status, resolvedAt } = heading;
   const ofRecord = [fingerprint, wakeAt ?? null, expiresAt ?? null] as const;
-  return [...ofRecord, cluster, namespace, workload, cause, policy, status, resolvedAt ?? null];
+  const packed: PackedDetails = [...ofRecord, cluster, namespace, workload, cause, policy, status, resolvedAt ?? null];
+  return JSON.stringify(packed);
 }
 
 function unpack(packed: PackedDetails): Details {
@@ -61,6 +62,8 @@ function unpack(packed: PackedDetails): Details {
   const heading = { cluster, namespace, workload, cause, policy, status, resolvedAt: resolvedAt ?? undefined };
   return { fingerprint, wakeAt: wakeAt ?? undefined, expiresAt: expiresAt ?? undefined, heading };
 }
+
+export const detailsIn = (text: string): Details => unpack(JSON.parse(text) as PackedDetails);
 
 const checksumOf = (body: string | Buffer): string => createHash('sha256').update(body).digest('hex');
 
@@ -94,13 +97,17 @@ export function readIndexFile(path: string): IndexFile {
 }
 
 /** Needs neither a lock nor a flush: any version of the file will do, and so will none. */
-export async function writeIndexFile(path: string, rows: readonly (readonly [Identity, Details])[]): Promise<void> {
+export async function writeIndexFile(
+  path: string,
+  rows: readonly Identity[],
+  detailsTexts: readonly string[],
+): Promise<void> {
   const identities = {
-    names: rows.map(([{ name }]) => name),
-    ids: rows.map(([{ id }]) => id),
-    openedAts: rows.map(([{ openedAt }]) => openedAt),
+    names: rows.map(({ name }) => name),
+    ids: rows.map(({ id }) => id),
+    openedAts: rows.map(({ openedAt }) => openedAt),
   };
-  const body = `${JSON.stringify(identities)}\n${JSON.stringify(rows.map(([, details]) => pack(details)))}\n`;
+  const body = `${JSON.stringify(identities)}\n[${detailsTexts.join(',')}]\n`;
   const firstLine = JSON.stringify({ version: FORMAT, sha256: checksumOf(body) });
   try {
     await mkdir(dirname(path), { recursive: true });

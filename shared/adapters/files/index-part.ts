@@ -1,18 +1,27 @@
-// A sixteenth of the index of incidents, held against the records that it describes.
+// One part of the index of incidents, held against the records that it describes.
 import { listingOf } from '../../model/incident-heading.ts';
 import { compareIds } from '../../model/ports/table-rules.ts';
 import type { Item } from '../../model/ports/table.ts';
-import { type Details, type Identity, type IndexFile, readIndexFile, writeIndexFile } from './index-file.ts';
+import {
+  type Details,
+  detailsIn,
+  detailsText,
+  EMPTY,
+  type Identity,
+  type IndexFile,
+  readIndexFile,
+  writeIndexFile,
+} from './index-file.ts';
 
-/** Fewer records than this are read again sooner than the file is written, so a short history has no index. */
-const CHANGES_WORTH_SAVING = 16;
+/** A smaller share of its records is read again sooner than the file is written. */
+const SHARE_WORTH_SAVING = 0.02;
 /** The time of opening of a record that cannot be read. It goes first, so that no page keeps quiet about it. */
 const UNKNOWN = Infinity;
 
 /** Records as they are now. */
 export interface RecordSource {
   /** The file names, in no order. */
-  names(): string[];
+  names(): Iterable<string>;
   /** Differs once the record has been written again. Undefined where that cannot be promised. */
   fingerprint(name: string): string | undefined;
   read(name: string): Item | undefined;
@@ -21,14 +30,19 @@ export interface RecordSource {
 /** A record that is damaged, or in a newer format, has no heading. */
 export type Glance = Pick<Details, 'wakeAt' | 'expiresAt'> & Partial<Pick<Details, 'heading'>>;
 
-/** One incident. Until its record has been read, one that the index lacks has only a name. */
-export interface Row {
-  readonly part: IndexPart;
-  readonly name: string;
-  id: string;
-  openedAt: number;
-  /** A number is their position in the file. */
-  details: Details | number | undefined;
+/**
+ * One incident. Until its record has been read, one that the index lacks has only a name.
+ * It holds no object literal and is none: V8 may take those for long-lived, and then lets 50 MB of them pile up.
+ */
+export class Row {
+  constructor(
+    readonly part: IndexPart,
+    readonly name: string,
+    public id = '',
+    public openedAt = UNKNOWN,
+    /** Their position in the file or, once the record has been read, their text. */
+    public details?: number | string,
+  ) {}
 }
 
 export const newestFirst = (a: Identity, b: Identity): number =>
@@ -40,21 +54,21 @@ export class IndexPart {
   private readonly file: IndexFile;
   private changes = 0;
 
+  /** With no `path`, it knows nothing and keeps nothing. */
   constructor(
-    private readonly path: string,
+    private readonly path: string | undefined,
     private readonly records: RecordSource,
     names: readonly string[],
   ) {
-    this.file = readIndexFile(path);
+    this.file = path === undefined ? EMPTY : readIndexFile(path);
     const { ids, openedAts } = this.file;
     const unknown = new Set(names);
     this.file.names.forEach((name, at) => {
       const exists = unknown.delete(name);
-      if (exists)
-        this.rows.push({ part: this, name, id: ids[at] ?? '', openedAt: openedAts[at] ?? UNKNOWN, details: at });
+      if (exists) this.rows.push(new Row(this, name, ids[at], openedAts[at], at));
       else this.changes++;
     });
-    for (const name of unknown) this.rows.push({ part: this, name, id: '', openedAt: UNKNOWN, details: undefined });
+    for (const name of unknown) this.rows.push(new Row(this, name));
   }
 
   /** All rows, each with its id and time of opening. Only the records that the index lacks are read. */
@@ -75,23 +89,32 @@ export class IndexPart {
     const listing = listingOf(item.data);
     row.id = id;
     row.openedAt = listing?.openedAt ?? UNKNOWN;
-    row.details = listing && { fingerprint: fingerprint ?? '', wakeAt, expiresAt, heading: listing.heading };
-    if (row.details?.fingerprint !== known?.fingerprint) this.changes++;
-    return row.details ?? { wakeAt, expiresAt };
+    const fresh = listing && { fingerprint: fingerprint ?? '', wakeAt, expiresAt, heading: listing.heading };
+    row.details = fresh && detailsText(fresh);
+    if (fresh?.fingerprint !== known?.fingerprint) this.changes++;
+    return fresh ?? { wakeAt, expiresAt };
   }
 
   async save(): Promise<void> {
-    if (this.changes < CHANGES_WORTH_SAVING) return;
+    if (this.path === undefined || this.changes <= this.rows.length * SHARE_WORTH_SAVING) return;
     this.changes = 0;
-    // Stored in order, the sixteen parts take little sorting together.
-    const known = this.rows.toSorted(newestFirst).flatMap((row) => {
-      const details = this.detailsOf(row);
-      return details ? [[row, details] as const] : [];
-    });
-    await writeIndexFile(this.path, known);
+    // Stored in order, the parts take less sorting together.
+    const known = this.rows.filter(({ details }) => details !== undefined).sort(newestFirst);
+    await writeIndexFile(
+      this.path,
+      known,
+      known.flatMap((row) => this.textOf(row) ?? []),
+    );
   }
 
   private detailsOf({ details }: Row): Details | undefined {
-    return typeof details === 'number' ? this.file.detailsAt(details) : details;
+    if (details === undefined) return undefined;
+    return typeof details === 'number' ? this.file.detailsAt(details) : detailsIn(details);
+  }
+
+  private textOf(row: Row): string | undefined {
+    if (typeof row.details === 'string') return row.details;
+    const details = this.detailsOf(row);
+    return details && detailsText(details);
   }
 }

@@ -36,8 +36,8 @@ export const parseItem = (text: string | undefined): Item | undefined => itemSch
 export class RecordFiles {
   constructor(readonly folder: string) {}
 
-  names(): string[] {
-    return namesIn(this.folder, (name) => name.endsWith('.json') && RECORD_NAME.test(name));
+  *names(): Generator<string> {
+    for (const name of namesIn(this.folder)) if (name.endsWith('.json') && RECORD_NAME.test(name)) yield name;
   }
 
   /** Differs once the file has been written again. Undefined if it is gone, or too new for that to be sure. */

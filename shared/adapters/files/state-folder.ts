@@ -55,10 +55,11 @@ async function prepare(folder: string, create: boolean): Promise<void> {
 
 /** What a process that was killed in the middle of a write has left. */
 async function clearTemporaryFiles(folder: string, before: number): Promise<void> {
-  const isOurs = new RegExp(`(\\.json(\\.spare)?|^incidents-.\\.txt)${TEMPORARY_ENDING.source}`);
+  const isOurs = new RegExp(`(\\.json(\\.spare)?|^incidents-..\\.txt)${TEMPORARY_ENDING.source}`);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
-  const left = namesIn(folder, (name) => name.endsWith('.tmp') && isOurs.test(name));
-  for (const name of left) await removeIfOlder(join(folder, name), before);
+  for (const name of namesIn(folder)) {
+    if (name.endsWith('.tmp') && isOurs.test(name)) await removeIfOlder(join(folder, name), before);
+  }
 }
 
 export async function openStateFolder(dir: string, { create }: { create: boolean }): Promise<StateFolder> {

@@ -166,11 +166,10 @@ export class FileTable implements Table {
     else this.catalogue.forget();
   }
 
-  private names(): string[] {
+  private *names(): Generator<string> {
     const { writes } = this.journal;
-    const written = [...writes].flatMap(([name, text]) => (text === null ? [] : name));
-    const onDisk = this.files.names();
-    return onDisk.filter((name) => !writes.has(name)).concat(written);
+    for (const name of this.files.names()) if (!writes.has(name)) yield name;
+    for (const [name, text] of writes) if (text !== null) yield name;
   }
 
   private read(name: string): Item | undefined {
