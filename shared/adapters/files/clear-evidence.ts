@@ -38,7 +38,7 @@ async function toClear(table: Table, id: string, files: EvidenceFile[], times: T
 }
 
 export async function clearEvidence(table: Table, evidence: FileEvidence, times: Times): Promise<void> {
-  for (const id of await evidence.incidents()) {
+  for await (const id of evidence.incidents()) {
     const files = await evidence.filesOf(id);
     await evidence.remove(id, await toClear(table, id, files, times));
   }

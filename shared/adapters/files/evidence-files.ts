@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { mkdir, readdir, rm, rmdir } from 'node:fs/promises';
+import { mkdir, opendir, readdir, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../model/errors.ts';
 import { type Evidence, evidenceSchema } from '../../model/evidence.ts';
@@ -46,9 +46,10 @@ export class FileEvidence implements EvidenceStore {
     return join(this.folder, key);
   }
 
-  /** The ids of the incidents that have evidence. */
-  incidents(): Promise<string[]> {
-    return readdir(this.folder).catch(() => []);
+  /** The ids of the incidents that have evidence, a few at a time, as there may be 100,000. */
+  async *incidents(): AsyncGenerator<string> {
+    const folder = await opendir(this.folder).catch(() => []);
+    for await (const { name } of folder) yield name;
   }
 
   /** Half-written evidence holds logs too, and is among these. A file of the user's is not. */

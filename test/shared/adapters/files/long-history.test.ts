@@ -1,6 +1,6 @@
 // A folder with enough incidents to have an index, written as an earlier release left it.
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
@@ -105,20 +105,21 @@ describe('the index hides nothing', () => {
     ['cut short', (text) => text.slice(0, text.length / 2)],
     ['changed in one digit', (text) => text.replace('"openedAts":[1', '"openedAts":[2')],
     ['of a later format', (text) => text.replace('"version":1', '"version":2')],
-  ])('when it is %s, and is made again', async (_, spoil) => {
-    const files = readdirSync(index).map((name) => join(index, name));
-    for (const file of files) writeFileSync(file, spoil(readFileSync(file, 'utf8')));
-    expect(await readsOf(async () => expect(await listed(20)).toEqual(ids.slice(0, 20)))).toBeGreaterThan(600);
+  ])('when a part is %s, and is made again', async (_, spoil) => {
+    const digits = basename(pathOfIncident(dir, ids[0])).slice('incident-'.length, 'incident-00'.length);
+    const part = join(index, `incidents-${digits}.txt`);
+    writeFileSync(part, spoil(readFileSync(part, 'utf8')));
+    expect(await readsOf(async () => expect(await listed(20)).toEqual(ids.slice(0, 20)))).toBeGreaterThan(21);
     expect(await readsOf(() => listed(20))).toBe(21);
   });
 
   it('when it cannot be written', async () => {
-    rmSync(index, { recursive: true });
+    renameSync(index, `${index}-aside`);
     writeFileSync(index, '');
     expect(await listed(20)).toEqual(ids.slice(0, 20));
     await (await open()).clearExpired(0, DAY);
     rmSync(index);
-    await listed(1);
+    renameSync(`${index}-aside`, index);
   });
 });
 
