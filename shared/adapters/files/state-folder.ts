@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
@@ -6,11 +7,12 @@ import { jsonText } from '../../model/json-text.ts';
 import type { EvidenceStore } from '../../model/ports/evidence-store.ts';
 import type { Table } from '../../model/ports/table.ts';
 import { HOUR } from '../../model/time.ts';
-import { codeOf, readIfPresent, removeIfOlder, replaceFile, TEMPORARY_ENDING } from './durable.ts';
+import { clearEvidence } from './clear-evidence.ts';
+import { codeOf, namesIn, readIfPresent, removeIfOlder, replaceFile, TEMPORARY_ENDING } from './durable.ts';
 import { FileEvidence } from './evidence-files.ts';
 import { explained } from './folder-errors.ts';
 import { lockForRun } from './locks.ts';
-import { FileTable } from './table.ts';
+import { FileTable, INDEX_FOLDER } from './table.ts';
 
 const FORMAT_FILE = 'podmedic-state.json';
 const FORMAT = 1;
@@ -53,9 +55,10 @@ async function prepare(folder: string, create: boolean): Promise<void> {
 
 /** What a process that was killed in the middle of a write has left. */
 async function clearTemporaryFiles(folder: string, before: number): Promise<void> {
-  const isOurs = new RegExp(`\\.json(\\.spare)?${TEMPORARY_ENDING.source}`);
-  for (const name of await readdir(folder)) {
-    if (isOurs.test(name)) await removeIfOlder(join(folder, name), before);
+  const isOurs = new RegExp(`(\\.json(\\.spare)?|^incidents-..\\.txt)${TEMPORARY_ENDING.source}`);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
+  for (const name of namesIn(folder)) {
+    if (name.endsWith('.tmp') && isOurs.test(name)) await removeIfOlder(join(folder, name), before);
   }
 }
 
@@ -72,8 +75,8 @@ export async function openStateFolder(dir: string, { create }: { create: boolean
     async clearExpired(now, evidenceRetention) {
       const deletes = await table.expired(now);
       while (deletes.length > 0) await table.transact(deletes.splice(0, DELETES_AT_ONCE));
-      await evidence.clearOlderThan(now - evidenceRetention);
-      for (const place of [folder, join(folder, 'records')]) await clearTemporaryFiles(place, now - HOUR);
+      await clearEvidence(table, evidence, { now, retention: evidenceRetention });
+      for (const place of ['.', 'records', INDEX_FOLDER]) await clearTemporaryFiles(join(folder, place), now - HOUR);
     },
   };
 }
