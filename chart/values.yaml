@@ -30,7 +30,7 @@ slackButtons: null
 # The names of Secrets in the release's namespace, whose keys become environment variables.
 existingSecrets: []
 
-# The most that podmedic asks of the API server, beside its watches. The default is 250.
+# The most that podmedic asks of the API server, beside its watches. The default is 400.
 maxRequestsPerSecond: null
 
 retention: 90d

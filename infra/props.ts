@@ -316,7 +316,7 @@ export interface PodmedicProps extends ClusterOptions {
    * The most requests a second that the engine makes of each cluster, from 5 to 10,000. Beyond it, work waits, and
    * steps that are due and workloads that are down go first.
    *
-   * @default 250
+   * @default 400
    */
   readonly maxRequestsPerSecond?: number;
 

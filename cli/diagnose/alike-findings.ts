@@ -2,10 +2,10 @@ import { nameOfCulprit, rootOf } from '../../shared/model/culprit.ts';
 import type { Symptom } from '../../shared/model/diagnosis.ts';
 import { groupBy } from '../../shared/model/group-by.ts';
 import { severityOf } from '../../shared/model/impact.ts';
+import { counted } from '../../shared/model/input/wording.ts';
 import { fullCause } from '../../shared/model/subcause.ts';
 import { formatDuration } from '../../shared/model/time.ts';
 import { describeImpact } from '../../shared/notices/workload-words.ts';
-import { counted } from '../output/print.ts';
 import type { Finding } from './finding.ts';
 import { type RootWorkloads, workloadKeyOf } from './roots.ts';
 

@@ -1,6 +1,7 @@
 import { oneLine } from '../../shared/redaction/printable.ts';
-import { counted, note } from '../output/print.ts';
+import { note } from '../output/print.ts';
 import { terminal } from '../output/terminal.ts';
+import { counted } from '../../shared/model/input/wording.ts';
 import { type Chapter, chaptersOf } from './alike-findings.ts';
 import { parseNow, parseSources } from './arguments.ts';
 import type { DiagnoseOptions } from './flags.ts';

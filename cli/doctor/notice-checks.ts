@@ -11,12 +11,12 @@ import { type Check, failed, passed, skipped, warned } from '../../shared/deploy
 import type { SecretDestinationConfig } from '../../shared/model/destination.ts';
 import type { Environment } from '../../shared/model/environment.ts';
 import { UserError } from '../../shared/model/errors.ts';
+import { counted } from '../../shared/model/input/wording.ts';
 import { DeliveryError } from '../../shared/model/ports/destination.ts';
 import type { Runtime, SecretReader } from '../../shared/model/secret-source.ts';
 import { type ButtonSettings, buttonsInUse } from '../../shared/model/slack-buttons.ts';
 import { SECOND } from '../../shared/model/time.ts';
 import { parseYaml } from '../../shared/model/yaml-input.ts';
-import { counted } from '../output/print.ts';
 import { environmentSecrets, readDestinationsFile } from '../run/notice-set-up.ts';
 import { attempt } from './attempt.ts';
 

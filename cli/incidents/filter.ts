@@ -2,12 +2,12 @@ import type { IncidentFilter } from '../../shared/engine/operator/filter.ts';
 import { CAUSES } from '../../shared/model/diagnosis.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { incidentSchema } from '../../shared/model/incident.ts';
-import { listed } from '../../shared/model/input/wording.ts';
+import { counted, listed } from '../../shared/model/input/wording.ts';
 import { kindNamed } from '../../shared/policy/kinds.ts';
 import type { Backend } from '../backend.ts';
 import { checkChoices, durationFlag } from '../flag-values.ts';
 import type { FilterOptions } from '../options.ts';
-import { counted, note } from '../output/print.ts';
+import { note } from '../output/print.ts';
 
 export function filterFrom(options: FilterOptions, now: number): IncidentFilter {
   const { cluster, namespace, workload, cause, policy, status, since } = options;

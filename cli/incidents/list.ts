@@ -1,3 +1,4 @@
+import { counted } from '../../shared/model/input/wording.ts';
 import { fullCause } from '../../shared/model/subcause.ts';
 import { fitsIncident, fitsUnhandled } from '../../shared/engine/operator/filter.ts';
 import { allUnhandled, incidentPage, type Unhandled } from '../../shared/engine/operator/history.ts';
@@ -6,7 +7,7 @@ import { touchesCluster } from '../../shared/model/action-traits.ts';
 import type { IncidentRecord } from '../../shared/model/incident.ts';
 import { openBackend } from '../backend.ts';
 import type { FilterOptions, StateOptions } from '../options.ts';
-import { counted, note, print, printJson } from '../output/print.ts';
+import { note, print, printJson } from '../output/print.ts';
 import { formatTable } from '../output/table.ts';
 import { age } from '../output/time.ts';
 import { describePause } from '../pause/describe.ts';

@@ -2,12 +2,12 @@
 import { touchesCluster } from '../../shared/model/action-traits.ts';
 import { nameOfCulprit } from '../../shared/model/culprit.ts';
 import type { IncidentRecord } from '../../shared/model/incident.ts';
+import { counted } from '../../shared/model/input/wording.ts';
 import { fullCause } from '../../shared/model/subcause.ts';
 import { formatDuration, instantOf } from '../../shared/model/time.ts';
 import { describeImpact, describeTrigger } from '../../shared/notices/workload-words.ts';
 import { oneLine } from '../../shared/redaction/printable.ts';
 import { block, sentence, span } from '../output/markup.ts';
-import { counted } from '../output/print.ts';
 import { toSecond } from '../output/time.ts';
 import type { SavedEvidence } from './evidence-text.ts';
 import { outcomeText, statusText } from './view.ts';

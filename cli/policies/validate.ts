@@ -1,13 +1,13 @@
 import { readText, readTextFile } from '../../shared/adapters/files/text-file.ts';
 import { UserError } from '../../shared/model/errors.ts';
 import { InvalidFileError } from '../../shared/model/input/problem.ts';
-import { listed } from '../../shared/model/input/wording.ts';
+import { counted, listed } from '../../shared/model/input/wording.ts';
 import { MODES, type PolicySet } from '../../shared/model/policy.ts';
 import { lintPolicies } from '../../shared/policy/lint.ts';
 import { effectiveMode } from '../../shared/policy/mode.ts';
 import { parsePoliciesWithLines } from '../../shared/policy/parse.ts';
 import { printable } from '../../shared/redaction/printable.ts';
-import { counted, note, print } from '../output/print.ts';
+import { note, print } from '../output/print.ts';
 
 const MODE_WORDS = { enforce: 'enforcing', 'dry-run': 'in dry-run', off: 'off' };
 

@@ -1,8 +1,8 @@
 import type { Spread } from '../../shared/engine/operator/durations.ts';
 import type { DryRunFigures, Outcomes } from '../../shared/engine/operator/outcomes.ts';
+import { counted } from '../../shared/model/input/wording.ts';
 import { formatDuration, SECOND } from '../../shared/model/time.ts';
 import { printable } from '../../shared/redaction/printable.ts';
-import { counted } from '../output/print.ts';
 import { section } from '../output/section.ts';
 import { formatTable } from '../output/table.ts';
 

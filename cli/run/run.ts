@@ -19,6 +19,7 @@ import { createLogger } from './logger.ts';
 import { type NoticeSetUp, readNoticeSetUp } from './notice-set-up.ts';
 import { listenToButtons, startNotifications } from './notifications.ts';
 import { repeat } from './repeat.ts';
+import { keepHeapSmall } from './small-heap.ts';
 
 const TICK = 500;
 /** A pod that is merely starting is not looked at before this. */
@@ -126,6 +127,7 @@ async function serve(
 }
 
 export async function run(options: RunOptions): Promise<void> {
+  keepHeapSmall();
   const retention = durationFlag('--retention', options.retention);
   const policies = await LivePolicies.load(options);
   const setUp = await readNoticeSetUp(options.destinations, process.env);

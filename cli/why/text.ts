@@ -1,9 +1,9 @@
+import { counted } from '../../shared/model/input/wording.ts';
 import { fullCause } from '../../shared/model/subcause.ts';
 import type { Explanation } from '../../shared/engine/preview/explain.ts';
 import { isPending } from '../../shared/model/incident.ts';
 import { printable } from '../../shared/redaction/printable.ts';
 import { alike, outcomeText } from '../output/predictions.ts';
-import { counted } from '../output/print.ts';
 import { formatTable } from '../output/table.ts';
 
 export function explanationText({ scope, pods, troubled, candidates, incidents, verdicts }: Explanation): string {

@@ -24,11 +24,3 @@ export function lastingEvidence(incident: IncidentRecord, now: number): string[]
   const first = incident.evidence.slice(0, 1).map(({ key }) => key);
   return isOver ? [] : [...first, ...keysInUse(incident)];
 }
-
-export const namedEvidence = ({ evidence, attempts }: IncidentRecord): string[] => [
-  ...evidence.map(({ key }) => key),
-  ...attempts.flatMap((attempt) => attempt.evidence ?? []),
-];
-
-/** With fewer files than this, an incident has too little unnamed evidence to be worth looking for. */
-export const isCrowded = (files: number): boolean => files > MOST_EVIDENCE_KEPT;

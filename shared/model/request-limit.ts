@@ -1,5 +1,5 @@
 // The cap on the engine's requests to one cluster.
-export const REQUESTS_PER_SECOND = { least: 5, usual: 250, most: 10_000 } as const;
+export const REQUESTS_PER_SECOND = { least: 5, usual: 400, most: 10_000 } as const;
 
 export interface RequestLimit {
   /** Resolves when one more read may be sent. */

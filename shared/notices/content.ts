@@ -33,5 +33,3 @@ export function part(style: Part['style'], ...lines: (string | false | undefined
 }
 
 export const titleOf = ({ headline, subject }: Content): string => `${headline}: ${subject}`;
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -2,9 +2,10 @@
 import { awaitedApproval } from '../model/approval.ts';
 import { nameOfCulprit, rootOf } from '../model/culprit.ts';
 import { groupBy } from '../model/group-by.ts';
+import { counted } from '../model/input/wording.ts';
 import type { IncidentNotice } from '../model/notice.ts';
 import { oneLine } from '../redaction/printable.ts';
-import { type Content, counted, part, type Part } from './content.ts';
+import { type Content, part, type Part } from './content.ts';
 
 type Summary = IncidentNotice['incident'];
 

@@ -13,6 +13,7 @@ import { Population } from './population.ts';
 const ROWS = [
   'diagnose',
   'remediate',
+  'history',
   'marks',
   'cap',
   'rest',
@@ -70,6 +71,7 @@ const code: Record<string, Row> = {
   ...(await import('./rows/cli.ts')),
   ...(await import('./rows/exporter.ts')),
   ...(await import('./rows/functions.ts')),
+  ...(await import('./rows/history.ts')),
   ...(await import('./rows/night.ts')),
 };
 

@@ -48,3 +48,5 @@ export function choiceFix(value: unknown, known: readonly string[]): string {
     ? `write ${known.length > 2 ? 'one of ' : ''}${listed(known)}`
     : `did you mean "${guess}"?`;
 }
+
+export const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;

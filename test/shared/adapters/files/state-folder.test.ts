@@ -206,11 +206,11 @@ describe('the evidence of an incident', () => {
     expect(await leftOf(ages, Object.keys(ages), { attempts, ...fields })).toEqual(left);
   });
 
-  it('loses the heap that an earlier release left, but nothing that is named or is about to be', async () => {
+  it('keeps all that an earlier release saved until it expires, named or not', async () => {
     const heap = Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`heap-${at}`, 2 * HOUR]));
     const ages = { first: DAY, ...heap, attempt: DAY, latest: DAY, unsaved: 0 };
     const attempts = [recordedAttempt({ evidence: keyOf('attempt') })];
-    expect(await leftOf(ages, ['first', 'latest'], { attempts })).toEqual(['first', 'attempt', 'latest', 'unsaved']);
+    expect(await leftOf(ages, ['first', 'latest'], { attempts })).toEqual(Object.keys(ages));
   });
 });
 
