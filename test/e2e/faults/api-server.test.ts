@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { it } from 'vitest';
+import { WATCHED_KINDS } from '../../../shared/model/hint.ts';
 import { eventually } from '../../support/cluster/api.ts';
 import { ROOT } from '../../support/cluster/testbed.ts';
 import { LONG_FORM } from '../../support/long-form.ts';
@@ -89,11 +90,11 @@ it.concurrent('finds the trouble that began in a gap that was compacted away', a
   await ward.expectEachTreatedOnce();
 });
 
-it.concurrent('notices watches that fall silent on an open connection', async (test) => {
+it.concurrent('notices watches whose connections die without a word', async (test) => {
   const ward = await Ward.open('silent', test);
   await ward.run.start();
-  await eventually(() => test.expect(ward.proxy.openWatches).toBe(2));
-  ward.proxy.breakWatches('silence');
+  await eventually(() => test.expect(ward.proxy.openWatches).toBe(WATCHED_KINDS.length));
+  ward.proxy.breakWatches('dead');
   await ward.admit(...USUAL_CASES);
   await ward.expectEachTreatedOnce();
 });

@@ -1,9 +1,10 @@
 // Stands between one `podmedic run` and the API server, to see each request and to make it go wrong.
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, request } from 'node:https';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { agent, CA_FILE, SERVER } from '../../support/cluster/api.ts';
 
@@ -29,6 +30,15 @@ function inflict(fault: Fault, response: ServerResponse) {
   const status = { kind: 'Status', apiVersion: 'v1', status: 'Failure', code: fault, reason: REASONS[fault] };
   response.writeHead(fault, { 'content-type': 'application/json', ...(fault === 429 && { 'retry-after': '1' }) });
   response.end(JSON.stringify({ ...status, message: 'a fault made by the test' }));
+}
+
+/**
+ * Has the kernel drop every packet that comes to this socket, as if its host had lost power. Node.js cannot set
+ * IP_MINTTL (21), and no packet on loopback has a TTL of 255.
+ */
+function dropPacketsTo(socket: Socket) {
+  const script = 'open(S, "+<&=3") && setsockopt(S, 0, 21, 255) or die $!';
+  execFileSync('perl', ['-e', script], { stdio: ['ignore', 'ignore', 'inherit', (socket as any)._handle.fd] });
 }
 
 export class Proxy {
@@ -58,12 +68,14 @@ export class Proxy {
     this.server.close().closeAllConnections();
   }
 
-  breakWatches(how: 'reset' | 'silence') {
+  /** A `dead` connection answers nothing at all, where a silent one still answers TCP's probes. */
+  breakWatches(how: 'reset' | 'silence' | 'dead') {
     for (const [response, reply] of this.watches) {
       reply.unpipe(response);
       this.watches.delete(response);
       this.faults++;
-      inflict(how, response);
+      if (how === 'dead') dropPacketsTo(response.socket);
+      else inflict(how, response);
     }
   }
 

@@ -63,13 +63,30 @@ it.concurrent.for([429, 500])('misses nothing while the API server answers %i', 
   await expectEachReportedOnce();
 });
 
-it.concurrent('misses nothing when its watches fall silent', async (context) => {
-  const { proxy, changePods, expectEachReportedOnce } = await setup('silent', context);
+it.concurrent('misses nothing when its connections die without a word', async (context) => {
+  const { proxy, changePods, expectEachReportedOnce } = await setup('dead', context);
   await eventually(() => context.expect(proxy.openWatches).toBe(WATCHED_KINDS.length));
-  proxy.breakWatches('silence');
+  proxy.breakWatches('dead');
   await changePods();
   await expectEachReportedOnce();
 });
+
+if (LONG_FORM) {
+  it.concurrent('keeps quiet watches open, and notices when their bookmarks stop', async (context) => {
+    const { proxy, exporter, changePods, expectEachReportedOnce } = await setup('silent', context);
+    await eventually(() => context.expect(proxy.openWatches).toBe(WATCHED_KINDS.length));
+    const requests: string[] = [];
+    proxy.before = ({ path }) => void requests.push(path);
+    await createOwnedPod('silent', 'late', healthyStatus());
+    await sleep(130_000);
+    context.expect(requests).toEqual([]);
+
+    proxy.breakWatches('silence');
+    await changePods();
+    await expectEachReportedOnce();
+    context.expect(exporter.log()).toContain('it sent nothing for');
+  });
+}
 
 it.concurrent('misses nothing while EventBridge is down', { timeout: 900_000 }, async (context) => {
   const { bus, changePods, expectEachReportedOnce } = await setup('no-bus', context);

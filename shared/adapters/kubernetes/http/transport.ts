@@ -11,6 +11,8 @@ import { codeOf, errorFor, isTlsError, type Status, statusOf, unreachable } from
 import { SocketPool } from './socket-pool.ts';
 
 const CONNECT_TIMEOUT = 10 * SECOND;
+/** The kernel probes a connection that has been quiet this long, and gives it up after ten probes a second apart. */
+const PROBE_AFTER = 15 * SECOND;
 /** As large as can be while its text, with the end of the last one, is still an ordinary object to V8's allocator. */
 const INFLATED_CHUNK = 104 * 1024;
 const MAX_ERROR_LENGTH = 64 * 1024;
@@ -148,6 +150,8 @@ export class Transport {
       const onConnected = (): void => {
         connected = true;
         clearTimeout(connecting);
+        // Not earlier: a socket that is still connecting does not keep the delay.
+        outgoing.socket?.setKeepAlive(true, PROBE_AFTER);
       };
 
       outgoing.on('error', fail);

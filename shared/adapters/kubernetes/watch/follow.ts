@@ -6,18 +6,30 @@ import type { WatchedKind } from '../../../model/hint.ts';
 import { KINDS } from '../../../model/kubernetes/kinds.ts';
 import type { Logger } from '../../../model/ports/telemetry.ts';
 import { formatDuration, MINUTE, SECOND } from '../../../model/time.ts';
-import { errorFor, ExpiredError, ForeignReplyError, OverloadedError, statusOf } from '../http/failures.ts';
+import {
+  codeOf,
+  errorFor,
+  ExpiredError,
+  ForeignReplyError,
+  OverloadedError,
+  statusOf,
+  unreachable,
+} from '../http/failures.ts';
 import { MalformedError, membersOf, type RawObject, textMember } from '../http/json-scan.ts';
 import { type WatchEvent, WatchSplitter } from '../http/json-streams.ts';
 import { listPage, namingCluster } from '../http/list-page.ts';
 import { parseMembers } from '../http/parse-object.ts';
 import { describe, pathOf } from '../http/paths.ts';
-import type { Transport } from '../http/transport.ts';
+import type { Receiver, Transport } from '../http/transport.ts';
+import { SilenceAlarm } from './silence-alarm.ts';
 
 export interface Timing {
-  /** The server is asked to end each watch after this. One that says nothing for `stall` longer has stalled. */
+  /** The server is asked to end each watch after between this and twice this. */
   readonly watch: number;
-  readonly stall: number;
+  /** How long the server may take to open a watch, to end it when its time is up, or to go on with a list. */
+  readonly answer: number;
+  /** Once a watch has sent anything, it sends a bookmark each minute. One that is then quiet for this long is dead. */
+  readonly silence: number;
   readonly firstRetry: number;
   readonly longestRetry: number;
   /** Between full lists, which mend whatever a watch has missed. */
@@ -25,8 +37,9 @@ export interface Timing {
 }
 
 export const DEFAULT_TIMING: Timing = {
-  watch: 20 * SECOND,
-  stall: 10 * SECOND,
+  watch: 5 * MINUTE,
+  answer: 30 * SECOND,
+  silence: 90 * SECOND,
   firstRetry: SECOND / 4,
   longestRetry: 15 * SECOND,
   relist: 15 * MINUTE,
@@ -34,6 +47,9 @@ export const DEFAULT_TIMING: Timing = {
 
 /** A first request that fails within this gets one more try. */
 const QUICK_FAILURE = 8 * SECOND;
+
+/** The reason with which a sound watch is aborted. */
+const LIST_WANTED = new Error('a new list is wanted');
 
 export interface Listener {
   onListBegin(): void;
@@ -62,15 +78,18 @@ export class Follower {
   #listed = 0;
   readonly #startedAt = performance.now();
   #relistAt = 0;
+  #listWanted = false;
+  #openWatch: AbortController | undefined;
   #failures = 0;
   #hasWatched = false;
   #warned = false;
 
   constructor(private readonly options: FollowOptions) {}
 
-  /** The next request is a list. The watch that is open runs its course first. */
+  /** Ends the watch that is open, and lists. A list that is under way starts over after its present page. */
   listAgain(): void {
-    this.#relistAt = 0;
+    this.#listWanted = true;
+    this.#openWatch?.abort(LIST_WANTED);
   }
 
   /** Resolves when aborted. Rejects only for what stops the first watch from opening and will not pass by itself. */
@@ -78,6 +97,8 @@ export class Follower {
     const { signal } = this.options;
     while (!signal.aborted) {
       try {
+        if (this.#listWanted) this.#version = this.#continueToken = undefined;
+        this.#listWanted = false;
         if (performance.now() >= this.#relistAt) this.#version = undefined;
         await (this.#version === undefined ? this.#list() : this.#watch());
       } catch (error) {
@@ -92,7 +113,7 @@ export class Follower {
       this.#listed = 0;
       listener.onListBegin();
     }
-    const idleTimeout = transport.answered ? timing.watch + timing.stall : undefined;
+    const idleTimeout = transport.answered ? timing.answer : undefined;
     const options = { continueToken: this.#continueToken, listed: this.#listed, signal, idleTimeout };
     const page = await listPage(transport, kind, options, (item) => {
       this.#listed++;
@@ -107,48 +128,83 @@ export class Follower {
   }
 
   async #watch(): Promise<void> {
-    const { transport, kind, listener, timing, log, signal } = this.options;
-    const { apiVersion, resource } = KINDS[kind];
-    const doing = describe('watch', { apiVersion, resource });
-    const request = {
-      path: pathOf({ apiVersion, resource }),
-      query: {
-        watch: true,
-        allowWatchBookmarks: true,
-        resourceVersion: this.#version,
-        timeoutSeconds: Math.ceil(timing.watch / SECOND),
-      },
-      idleTimeout: timing.watch + timing.stall,
-      signal,
-    };
-    const splitter = new WatchSplitter((event) => {
-      this.#handle(event, doing);
-    });
+    const { timing, signal } = this.options;
     const [started, from] = [performance.now(), this.#version];
     let opened = Infinity;
     // Only a watch that lasts resets the back-off. One that opens and fails at once would otherwise make a storm.
     const lasted = (since: number): boolean => performance.now() - since >= Math.min(SECOND, timing.watch / 2);
+    const watch = new AbortController();
+    const stop = (): void => {
+      watch.abort(signal.reason);
+    };
+    signal.addEventListener('abort', stop);
+    this.#openWatch = watch;
     try {
-      await namingCluster(transport, doing, async () => {
-        await transport.stream(request, doing, {
-          onOpen: () => {
-            opened = performance.now();
-            if (this.#warned) log.info(`back in touch with cluster ${transport.connection.name}`, { resource });
-            this.#warned = false;
-            this.#hasWatched = true;
-            listener.onContact(true);
-          },
-          onText: (text) => {
-            splitter.push(text);
-          },
-        });
-        splitter.end();
-      });
+      await this.#stream(watch, () => (opened = performance.now()));
+    } catch (error) {
+      if (error === LIST_WANTED) return;
+      throw error;
     } finally {
+      signal.removeEventListener('abort', stop);
+      this.#openWatch = undefined;
       if (lasted(opened)) this.#failures = 0;
     }
     if (lasted(started)) return;
     await this.#pause(this.#version === from ? this.#nextDelay() : timing.firstRetry);
+  }
+
+  /** Hands on the events of one watch, until it ends or is aborted. */
+  async #stream(watch: AbortController, onOpen: () => void): Promise<void> {
+    const { transport, kind, listener, timing, log } = this.options;
+    const { name, server } = transport.connection;
+    const { apiVersion, resource } = KINDS[kind];
+    const doing = describe('watch', { apiVersion, resource });
+    const timeoutSeconds = this.#nextWatchSeconds();
+    const query = { watch: true, allowWatchBookmarks: true, resourceVersion: this.#version, timeoutSeconds };
+    const request = { path: pathOf({ apiVersion, resource }), query, signal: watch.signal };
+    const splitter = new WatchSplitter((event) => {
+      this.#handle(event, doing);
+    });
+    const silence = new SilenceAlarm((length) => {
+      watch.abort(unreachable(name, server, new Error(`it sent nothing for ${formatDuration(length)}`)));
+    });
+    const receiver: Receiver = {
+      onOpen: () => {
+        onOpen();
+        // The API server sends no bookmark until something of this kind has changed, so a sound watch may say nothing
+        // to its end. Until then, only TCP's keep-alive can tell that the connection has died.
+        silence.allow(timeoutSeconds * SECOND + timing.answer);
+        if (this.#warned) log.info(`back in touch with cluster ${name}`, { resource });
+        this.#warned = false;
+        this.#hasWatched = true;
+        listener.onContact(true);
+      },
+      onText: (text) => {
+        silence.allow(timing.silence);
+        splitter.push(text);
+      },
+    };
+
+    silence.allow(timing.answer);
+    try {
+      await namingCluster(transport, doing, async () => {
+        await transport.stream(request, doing, receiver);
+        splitter.end();
+      });
+    } catch (error) {
+      // Many a proxy cuts a connection that has been idle for a minute. If more is wrong, the next watch will show it.
+      const wasCutWhileIdle = isReset(error) && silence.length >= timing.answer;
+      if (!wasCutWhileIdle) throw error;
+    } finally {
+      silence.cancel();
+    }
+  }
+
+  /** Random, as client-go's is, so that watches which began together do not end together. */
+  #nextWatchSeconds(): number {
+    const length = this.options.timing.watch * (1 + Math.random());
+    const untilRelist = this.#relistAt - performance.now();
+    return Math.max(1, Math.ceil(Math.min(length, untilRelist) / SECOND));
   }
 
   #handle({ type, object }: WatchEvent, doing: string): void {
@@ -200,3 +256,5 @@ function canResumeAfter(error: unknown): boolean {
   if (error instanceof ExpiredError || error instanceof MalformedError) return false;
   return error instanceof UnavailableError || error instanceof ForbiddenError;
 }
+
+const isReset = (error: unknown): boolean => error instanceof UnavailableError && codeOf(error.cause) === 'ECONNRESET';
