@@ -7,6 +7,7 @@ import { watchTrouble } from '../../shared/adapters/kubernetes/watch/watcher.ts'
 import { Engine } from '../../shared/engine/engine.ts';
 import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { UserError } from '../../shared/model/errors.ts';
+import { usesRollback } from '../../shared/model/policy.ts';
 import { HOUR, SECOND } from '../../shared/model/time.ts';
 import { sensitivityOf } from '../../shared/policy/opt-in.ts';
 import { durationFlag } from '../flag-values.ts';
@@ -107,6 +108,7 @@ async function serve(
       onReport: ({ hint }) => {
         dispatcher.hint(hint);
       },
+      wantsPods: () => usesRollback(policies.set),
       onPod: (pod, gone) => {
         healthyRevisions.see(pod, gone);
       },

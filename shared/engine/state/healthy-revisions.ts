@@ -17,16 +17,21 @@ const KEPT_FOR = 90 * DAY;
 const RENEWED_AFTER = 7 * DAY;
 const WRITES_AT_ONCE = 25;
 
+/** Reads one record for each of the workload's revisions. */
 export async function seenHealthyRevisions(
   table: ReadOptions['table'],
   cluster: string,
   { scope, revisions }: WorkloadView,
 ): Promise<Set<string>> {
   const prefix = `${clusterPrefix(cluster)}${scope.namespace}/`;
-  const seen = new Set((await healthyRevisions.list(table, prefix)).map(({ id }) => id));
-  const wasSeen = revisions.filter(({ hash, ref }) =>
-    [ref.uid, scope.uid].some((uid) => seen.has(`${prefix}${uid}/${hash}`)),
+  const records = await Promise.all(
+    revisions.map(({ hash, ref }) => {
+      // A ReplicaSet owns its pods. The pods of a ControllerRevision belong to the workload itself.
+      const ownerUid = ref.kind === 'ControllerRevision' ? scope.uid : ref.uid;
+      return healthyRevisions.get(table, `${prefix}${ownerUid}/${hash}`);
+    }),
   );
+  const wasSeen = revisions.filter((_, index) => records[index] !== undefined);
   return new Set(wasSeen.map(({ hash }) => hash));
 }
 
@@ -52,9 +57,13 @@ export class HealthyRevisionRecorder {
     if (readySince !== undefined) this.candidates.set(uid, { id, readySince });
   }
 
-  /** Notes the revisions of the pods that have settled by now. */
+  /** Notes the revisions of the pods that have settled by now. If no policy rolls back, it forgets them instead. */
   async flush(set: PolicySet): Promise<void> {
-    if (!usesRollback(set)) return;
+    if (!usesRollback(set)) {
+      this.candidates.clear();
+      this.noted = undefined;
+      return;
+    }
     const { table, cluster, clock } = this.options;
     const now = clock();
     const settle = Math.max(...set.policies.filter(mayRollBack).map(({ limits }) => limits.settle));
@@ -74,6 +83,8 @@ export class HealthyRevisionRecorder {
       if (await table.transact(puts)) for (const id of batch) this.noted.set(id, now);
     }
     for (const [uid, { id }] of settled) if (this.isNoted(id, now)) this.candidates.delete(uid);
+    // Each release adds a revision, so those that are due for renewal make room.
+    for (const id of this.noted.keys()) if (!this.isNoted(id, now)) this.noted.delete(id);
   }
 
   private isNoted(id: string, now: number): boolean {

@@ -246,6 +246,20 @@ describe.concurrent('podmedic run', () => {
     });
   });
 
+  it('notes the revisions that are well once a reload adds a rollback policy', (context) => {
+    const namespace = 'late-rollback';
+    const policies = [{ when: CANNOT_PULL, then: { action: 'notify' } }];
+    return withOwnRun(context, { namespace, policies }, async (run, { ns, seenHealthy }) => {
+      await ns.create(deployment('web', running(SERVE)));
+      await kubectl(['-n', namespace, 'rollout', 'status', 'deployment/web']);
+      await run.start();
+      await run.writePolicies(
+        policyFileOf([{ namespace, policies: [{ when: CANNOT_PULL, then: { action: 'rollback' } }] }]),
+      );
+      await seenHealthy(1);
+    });
+  });
+
   it('does what the tutorial says', followTutorial);
 
   it('names the verb and resource of a permission that it lacks', async ({ expect }) => {

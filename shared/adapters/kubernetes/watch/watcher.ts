@@ -37,8 +37,10 @@ export interface WatchOptions {
   /** Where the policies are known: how early they need to hear. A change has everything listed again. */
   readonly sensitivity?: () => Sensitivity;
   readonly onReport: (report: TroubleReport) => void;
-  /** Every pod seen. Asking for this has every pod parsed in full, which takes several times as long. */
+  /** Every pod seen while `wantsPods`. Each is then parsed in full, which takes several times as long. */
   readonly onPod?: (pod: Pod, gone: boolean) => void;
+  /** Whether `onPod` is of use now; by default it always is. When this turns true, all pods are listed again. */
+  readonly wantsPods?: () => boolean;
   /** Called once, when the first lists are done and both watches are open. */
   readonly onSynced: () => void;
   /** Called at the start, with a way to ask how the watch is doing. */
@@ -53,7 +55,7 @@ export interface WatchOptions {
  * sync of pods or Jobs fails for want of a cluster or a permission; after that it retries for ever.
  */
 export async function watchTrouble(options: WatchOptions): Promise<void> {
-  const { connection, signal, log, onPod, repeat = true } = options;
+  const { connection, signal, log, wantsPods = (): boolean => true, repeat = true } = options;
   const transport = new Transport(connection);
   const tracker = new Tracker(options.patience, options.onReport);
   const now = (): number => Date.now() + transport.clockSkew;
@@ -62,6 +64,7 @@ export async function watchTrouble(options: WatchOptions): Promise<void> {
   const isInSync = (): boolean => WATCHED_KINDS.every((kind) => watching[kind] || !KIND_TRAITS[kind].isEssential);
   const listed = new Set<WatchedKind>();
   let synced = false;
+  let onPod: WatchOptions['onPod'];
   // The other kinds wait for this, so that a cluster which cannot be reached is asked and complained of only once.
   let endFirstSync = (): void => undefined;
   const firstSync = new Promise<void>((resolve) => (endFirstSync = resolve));
@@ -134,9 +137,17 @@ export async function watchTrouble(options: WatchOptions): Promise<void> {
     tracker.sensitivity = wanted;
     for (const kind of ['Pod', 'Job'] as const) current.get(kind)?.listAgain();
   };
+  const adoptWishForPods = (): void => {
+    const wanted = wantsPods() ? options.onPod : undefined;
+    // A healthy pod may never change again, so only a list would show those that were passed over.
+    if (wanted && !onPod) current.get('Pod')?.listAgain();
+    onPod = wanted;
+  };
   adoptSensitivity();
+  adoptWishForPods();
   const ticker = setInterval(() => {
     adoptSensitivity();
+    adoptWishForPods();
     tracker.tick(now());
   }, TICK);
   const followers = WATCHED_KINDS.map((kind) =>

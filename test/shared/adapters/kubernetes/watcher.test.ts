@@ -1,7 +1,9 @@
+import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { cachedCredentials } from '../../../../shared/adapters/kubernetes/connect/connection.ts';
 import { ForbiddenError, UnavailableError } from '../../../../shared/model/errors.ts';
+import { WATCHED_KINDS } from '../../../../shared/model/hint.ts';
 import { MINUTE } from '../../../../shared/model/time.ts';
 import { FakeApiServer, type Intercept, reply, status } from '../../../support/kubernetes/fake-api-server.ts';
 import {
@@ -82,10 +84,58 @@ it.each([
   api.put(crashing('web'));
   const watcher = startWatching(api.connection(), { repeat, timing: { relist: 500 } });
   await watcher.synced;
-  await sleep(600);
-  api.seizeWatches()[0].end();
-  await eventually(() => expect(watcher.status().lists).toBe(3));
+  // The third list is left unanswered, so that what the second reports is all there is.
+  api.intercept = ({ path }) => path.endsWith('/pods') && api.calls('list').length > 2;
+  await eventually(() => expect(api.calls('watch')).toHaveLength(2));
+  expect(api.calls('list').length).toBeGreaterThan(1);
   expect(watcher.changes()).toEqual(expected);
+});
+
+it('asks for watches of five to ten minutes, which do not all end together', async () => {
+  const api = await FakeApiServer.start();
+  startWatching(api.connection());
+  const lengths = () =>
+    api.requests.filter(({ query }) => query.watch).map(({ query }) => Number(query.timeoutSeconds));
+  await eventually(() => expect(lengths()).toHaveLength(WATCHED_KINDS.length));
+  expect(lengths().filter((seconds) => seconds >= 300 && seconds <= 600)).toEqual(lengths());
+  expect(new Set(lengths()).size).toBeGreaterThan(1);
+});
+
+it('shows pods only while they are wanted, and lists them at once when they come to be', async () => {
+  const api = await FakeApiServer.start();
+  api.put(realisticPod('old'));
+  const pods: string[] = [];
+  let wanted = false;
+  const watcher = startWatching(api.connection(), {
+    wantsPods: () => wanted,
+    onPod: (pod) => pods.push(pod.metadata.name),
+  });
+  await watcher.synced;
+  api.put(crashing('new'));
+  await eventually(() => expect(watcher.changes()).toEqual(['troubled new']));
+  expect(pods).toEqual([]);
+
+  wanted = true;
+  await eventually(() => expect(api.calls('watch')).toHaveLength(2));
+  expect(pods).toEqual(['old', 'new']);
+  expect(api.calls('list', 'Job')).toHaveLength(1);
+  expect(watcher.status()).toMatchObject({ inSync: true, failures: 0 });
+  expect(watcher.log.lines).toEqual([]);
+});
+
+it('starts a list over if pods come to be wanted in the middle of it', async () => {
+  const api = await FakeApiServer.start();
+  api.pageSize = 1;
+  api.put(realisticPod('a'), realisticPod('b'));
+  const pods: string[] = [];
+  let lastPage: ServerResponse | undefined;
+  api.intercept = ({ query }, response) => Boolean(query.continue) && !lastPage && (lastPage = response);
+  const wantsPods = () => {
+    if (lastPage && !lastPage.writableEnded) reply(lastPage, 200, { items: [] });
+    return lastPage !== undefined;
+  };
+  await startWatching(api.connection(), { wantsPods, onPod: (pod) => pods.push(pod.metadata.name) }).synced;
+  expect(pods).toEqual(['a', 'b']);
 });
 
 it.each([2, -2])("measures a wait by the cluster's clock when that is %i minutes off", async (minutes) => {
@@ -146,14 +196,49 @@ describe('misses no change and repeats none after', () => {
     expect(api.calls('list').length > 1 ? 'lists again' : 'resumes').toBe(how);
   });
 
-  it('silence on an open connection', async () => {
+  it('a watch that says nothing, and does not end when its time is up', async () => {
     const api = await FakeApiServer.start();
-    const watcher = startWatching(api.connection(), { timing: { watch: 1000, stall: 300 } });
+    const watcher = startWatching(api.connection(), { timing: { watch: 500, answer: 1000 } });
     await watcher.synced;
     await eventually(() => expect(api.seizeWatches()).toHaveLength(1));
     api.put(crashing('web'));
     await eventually(() => expect(watcher.changes()).toEqual(['troubled web']));
+    expect(watcher.log.lines.join()).toContain('it sent nothing for 2s');
+  });
+
+  it('a watch whose bookmarks stop, while those that never had any stay open', async () => {
+    const api = await FakeApiServer.start();
+    const watcher = startWatching(api.connection(), { timing: { silence: 1000 } });
+    await watcher.synced;
+    api.seizeWatches()[0].write('{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"1"}}}\n');
+    api.put(crashing('web'));
+    await eventually(() => expect(watcher.changes()).toEqual(['troubled web']));
     expect(watcher.log.lines.join()).toContain('it sent nothing for 1s');
+    expect(api.calls('watch', 'Job')).toHaveLength(1);
+  });
+
+  it.each(['list', 'watch'] as const)('a %s that is never answered', async (verb) => {
+    const api = await FakeApiServer.start();
+    const watcher = startWatching(api.connection(), { repeat: false, timing: { answer: 1000 } });
+    await watcher.synced;
+    api.intercept = ({ path }) => path.endsWith('/pods') && api.calls(verb).length === 2;
+    cut(api, verb === 'list' ? JSON.stringify({ type: 'ERROR', object: status(410) }) : '');
+    await eventually(() => expect(api.calls(verb).length).toBeGreaterThan(1));
+    api.put(crashing('web'));
+    await eventually(() => expect(watcher.changes()).toEqual(['troubled web']));
+    expect(watcher.log.lines.join()).toContain('it sent nothing for 1s');
+  });
+
+  it('a proxy that cuts an idle connection, which is no failure', async () => {
+    const api = await FakeApiServer.start();
+    const watcher = startWatching(api.connection(), { timing: { answer: 1000 } });
+    await watcher.synced;
+    await sleep(1100);
+    api.seizeWatches()[0].destroy();
+    api.put(crashing('web'));
+    await eventually(() => expect(watcher.changes()).toEqual(['troubled web']));
+    expect(watcher.log.lines).toEqual([]);
+    expect(watcher.status().failures).toBe(0);
   });
 
   it('a rotated token', async () => {
