@@ -11,14 +11,17 @@ export class MalformedError extends UnavailableError {}
 
 // No two ways through these patterns read the same text, so a failed match costs no more than a successful one. The end
 // of the text closes whatever is open, so that a cut object is read once rather than once for each of its levels.
-const STRING = String.raw`"[^"\\]*(?:\\[^][^"\\]*)*(?:"|\\?$)`;
+// The commonest choice comes first: a string with no escape, and a single character between two strings.
+const STRING = String.raw`"[^"\\]*(?:"|(?:\\[^][^"\\]*)+(?:"|\\?$)|\\?$)`;
 const objectOf = (depth: number): string =>
-  String.raw`\{[^"{}]*(?:(?:${STRING}${depth > 1 ? `|${objectOf(depth - 1)}` : ''})[^"{}]*)*(?:\}|$)`;
+  String.raw`\{(?:${STRING}|[^"{}]${depth > 1 ? `|${objectOf(depth - 1)}` : ''})*(?:\}|$)`;
 
 /** A whole object in one step, if it is no deeper than a pod's managedFields. */
 const OBJECT = new RegExp(objectOf(14), 'y');
 /** The pattern's backtracking stack grows with the text. Only an absurd object makes it longer than this. */
 const OBJECT_REACH = 512 * 1024;
+/** A key as an API server writes it, with no escape and no white space, before a value that is an object. */
+const KEY_OF_OBJECT = /"\w+":(?=\{)/y;
 const PLAIN = /[^"{}[\]]*/y;
 const SCALAR = /[\w+.-]*/y;
 const SPACE = /[ \t\r\n]*/y;
@@ -84,6 +87,28 @@ export function readKey(text: string, start: number): { key: string; valueAt: nu
 /** An object whose members are still JSON text. They are slices, which keep their whole chunk alive: do not store them. */
 export type RawObject = ReadonlyMap<string, string>;
 
+/** Adds the member that begins at `start` to `members`, and returns the position just past it. */
+function readMember(text: string, start: number, members: Map<string, string>): number {
+  const member = readKey(text, start);
+  if (!member) return INCOMPLETE;
+  const end = valueEnd(text, member.valueAt);
+  if (end !== INCOMPLETE) members.set(member.key, text.slice(member.valueAt, end));
+  return end;
+}
+
+/** The same in far fewer steps, for a member such as `metadata`, `spec` or `status`. Undefined for any other. */
+function readCompactMember(text: string, start: number, members: Map<string, string>): number | undefined {
+  KEY_OF_OBJECT.lastIndex = start;
+  if (text.length - start > OBJECT_REACH || !KEY_OF_OBJECT.test(text)) return undefined;
+  const valueAt = KEY_OF_OBJECT.lastIndex;
+  OBJECT.lastIndex = valueAt;
+  if (!OBJECT.test(text)) return undefined;
+  const end = OBJECT.lastIndex;
+  if (end >= text.length) return INCOMPLETE;
+  members.set(text.slice(start + 1, valueAt - 2), text.slice(valueAt, end));
+  return end;
+}
+
 /** Splits the object that begins at `start` into its members. Undefined if the text ends first. */
 export function readObject(text: string, start: number): { members: RawObject; end: number } | undefined {
   if (text[start] !== '{') throw unexpected(text, start);
@@ -91,10 +116,8 @@ export function readObject(text: string, start: number): { members: RawObject; e
   let at = skipSpace(text, start + 1);
   if (text[at] === '}') return { members, end: at + 1 };
   for (;;) {
-    const member = readKey(text, at);
-    const end = member ? valueEnd(text, member.valueAt) : INCOMPLETE;
-    if (!member || end === INCOMPLETE) return undefined;
-    members.set(member.key, text.slice(member.valueAt, end));
+    const end = readCompactMember(text, at, members) ?? readMember(text, at, members);
+    if (end === INCOMPLETE) return undefined;
     at = skipSpace(text, end);
     if (at >= text.length) return undefined;
     if (text[at] === '}') return { members, end: at + 1 };

@@ -42,8 +42,19 @@ export class ListSplitter {
   }
 
   push(text: string): void {
-    this.#pending += text;
+    if (text.length >= this.piece && this.#pending !== '') this.#join(text);
+    else this.#pending += text;
     if (this.#pending.length >= this.#scanAt) this.#scan();
+  }
+
+  /** Joining two strings copies both. So the object that was cut is joined only to the start of a long text. */
+  #join(text: string): void {
+    const joint = Math.ceil(this.piece / 4);
+    this.#pending += text.slice(0, joint);
+    // A huge object must not be scanned again for every chunk.
+    if (this.#pending.length <= this.piece) this.#scan();
+    const unread = this.#pending.length;
+    this.#pending = unread <= joint ? text.slice(joint - unread) : this.#pending + text.slice(joint);
   }
 
   /** Throws unless the whole list has come: a cut one must not pass for a short one. */

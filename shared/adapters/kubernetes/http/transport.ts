@@ -1,20 +1,18 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import type { Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import type { HttpMethod } from '@kubernetes/client-node';
 import { UnavailableError, UserError } from '../../../model/errors.ts';
 import { formatDuration, SECOND } from '../../../model/time.ts';
 import type { Connection, Credentials } from '../connect/connection.ts';
 import { estimateSkew } from './clock-skew.ts';
 import { codeOf, errorFor, isTlsError, type Status, statusOf, unreachable } from './failures.ts';
+import { inflate } from './inflate.ts';
 import { SocketPool } from './socket-pool.ts';
 
 const CONNECT_TIMEOUT = 10 * SECOND;
 /** The kernel probes a connection that has been quiet this long, and gives it up after ten probes a second apart. */
 const PROBE_AFTER = 15 * SECOND;
-/** As large as can be while its text, with the end of the last one, is still an ordinary object to V8's allocator. */
-const INFLATED_CHUNK = 104 * 1024;
 const MAX_ERROR_LENGTH = 64 * 1024;
 
 export interface ApiRequest {
@@ -163,9 +161,9 @@ export class Transport {
         this.#answered = true;
         this.#skew = estimateSkew(this.#skew, incoming.headers.date, sent, Date.now());
         const zipped = incoming.headers['content-encoding'] === 'gzip';
-        reply = zipped ? incoming.pipe(createGunzip({ chunkSize: INFLATED_CHUNK })).on('error', fail) : incoming;
+        reply = zipped ? inflate(incoming).on('error', fail) : incoming;
         incoming.on('error', fail);
-        reply.on('data', () => silence?.refresh());
+        incoming.on('data', () => silence?.refresh());
         read(incoming, reply, receiver, resolve, stop);
       });
       outgoing.end(body);

@@ -41,9 +41,9 @@ function feed(splitter: { push(text: string): void }, text: string, lengths = [t
     splitter.push(text.slice(at, (at += lengths[turn % lengths.length])));
 }
 
-function splitList(text: string, lengths?: number[]) {
+function splitList(text: string, lengths?: number[], piece = 1) {
   const items: unknown[] = [];
-  const splitter = new ListSplitter((item) => items.push(parseMembers(item)), 1);
+  const splitter = new ListSplitter((item) => items.push(parseMembers(item)), piece);
   feed(splitter, text, lengths);
   return { ...splitter.end(), items };
 }
@@ -79,8 +79,8 @@ describe('a list', () => {
 
   it('reads as JSON.parse reads it, whatever its field order, white space and chunks', () => {
     fc.assert(
-      fc.property(list, sizes, ({ items, text }, lengths) => {
-        expect(splitList(text, lengths)).toEqual({ items, resourceVersion: '42', continueToken: 'next' });
+      fc.property(list, sizes, fc.constantFrom(1, 8, 40), ({ items, text }, lengths, piece) => {
+        expect(splitList(text, lengths, piece)).toEqual({ items, resourceVersion: '42', continueToken: 'next' });
       }),
       RUNS,
     );
