@@ -14,7 +14,7 @@ FROM ${BASE} AS exporter
 COPY --from=build /src/dist/exporter.mjs /app/dist/exporter.mjs
 USER 1000:1000
 EXPOSE 8080
-ENTRYPOINT ["node", "--max-semi-space-size=1", "--no-opt", "--no-maglev", "--optimize-for-size", "/app/dist/exporter.mjs"]
+ENTRYPOINT ["node", "--max-semi-space-size=1", "--no-opt", "--no-maglev", "--optimize-for-size", "--single-threaded", "--no-incremental-marking", "--expose-gc", "/app/dist/exporter.mjs"]
 
 FROM ${BASE} AS cli
 COPY --from=build /src/dist /app/dist

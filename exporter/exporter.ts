@@ -7,6 +7,7 @@ import { messageOf, UserError } from '../shared/model/errors.ts';
 import type { Logger } from '../shared/model/ports/telemetry.ts';
 import { SECOND } from '../shared/model/time.ts';
 import { heartbeatEvent } from './events.ts';
+import { collectAsObjectsPass } from './garbage.ts';
 import { type ExporterHealth, serveHealth } from './health.ts';
 import { Publisher, type PublisherOptions } from './publisher.ts';
 import type { Settings } from './settings.ts';
@@ -38,6 +39,7 @@ export async function runExporter({ settings, connection, put, self, log, signal
     );
   };
   let heart: NodeJS.Timeout | undefined;
+  const collector = collectAsObjectsPass(() => watchStatus?.().seen ?? 0);
   try {
     await watchTrouble({
       connection,
@@ -59,6 +61,7 @@ export async function runExporter({ settings, connection, put, self, log, signal
     });
   } finally {
     clearInterval(heart);
+    clearInterval(collector);
     const unsent = await publisher.close(signal.aborted ? FLUSH_LIMIT : 0);
     if (unsent > 0)
       log.warn('stopped with reports unsent; the next start reports what is still in trouble', { unsent });

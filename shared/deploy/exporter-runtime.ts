@@ -4,12 +4,17 @@ import { MINUTE } from '../model/time.ts';
 /**
  * Arguments to `node`, before the script; NODE_OPTIONS refuses some of them. A small young generation and no optimising
  * compilers take a third off the memory, and cost little because the hot path is in V8's own JSON and regexp code.
+ * So small a heap is best collected in one go and on one thread: helper threads cost more CPU than they take over, and
+ * the heap grows by megabytes while it is marked bit by bit. `gc` is for exporter/garbage.ts.
  */
 export const EXPORTER_NODE_FLAGS: readonly string[] = [
   '--max-semi-space-size=1',
   '--no-opt',
   '--no-maglev',
   '--optimize-for-size',
+  '--single-threaded',
+  '--no-incremental-marking',
+  '--expose-gc',
 ];
 
 export const EXPORTER_PORT = 8080;
