@@ -9,6 +9,7 @@ import { until } from './processes.ts';
 
 const ETCD = 'http://127.0.0.1:2379/v3/kv';
 const NODES = 10;
+const PUTS_AT_ONCE = 100;
 /** Where the API server asks for logs. */
 export const KUBELET_PORT = 10250;
 
@@ -89,12 +90,12 @@ export class Population {
   async growTo(size: number) {
     if (size <= this.size) return;
     console.error(`Filling the API server to ${size} pods...`);
-    for (let at = this.size; at < size; at += 100) {
-      const success = range(at, Math.min(at + 100, size)).map((index) => ({
-        requestPut: this.#copy(index, 'healthy'),
-      }));
-      await etcd('txn', { success });
-    }
+    const starts = range(this.size, size).filter((_, offset) => offset % PUTS_AT_ONCE === 0);
+    // Two at a time, so that one is prepared while etcd takes the other.
+    await pLimit(2).map(starts, (start) => {
+      const indexes = range(start, Math.min(start + PUTS_AT_ONCE, size));
+      return etcd('txn', { success: indexes.map((index) => ({ requestPut: this.#copy(index, 'healthy') })) });
+    });
     this.size = size;
     await this.settle();
   }

@@ -98,7 +98,10 @@ export const quantile = (values: number[], q: number) =>
 
 /** Each figure's own median over three runs. */
 export async function medianOfThree<T extends Record<keyof T, number>>(measure: () => Promise<T>): Promise<T> {
-  const runs = [await measure(), await measure(), await measure()];
+  return mediansOf([await measure(), await measure(), await measure()]);
+}
+
+export function mediansOf<T extends Record<keyof T, number>>(runs: T[]): T {
   const median = (key: string) =>
     quantile(
       runs.map((run) => run[key]),

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FakeEventBridge } from '../../support/kubernetes/fake-event-bridge.ts';
 import { atMost, type Bench, describeUsage, type Figure, ROOT, type Row, startExporter } from '../context.ts';
 import { range } from '../population.ts';
-import { Measured, medianOfThree, quantile, type Usage } from '../processes.ts';
+import { Measured, medianOfThree, mediansOf, quantile, type Usage } from '../processes.ts';
 
 async function withExporter<T>(bench: Bench, use: (exporter: Measured, bus: FakeEventBridge) => Promise<T>) {
   const bus = await FakeEventBridge.start();
@@ -20,21 +20,19 @@ async function withExporter<T>(bench: Bench, use: (exporter: Measured, bus: Fake
 
 /** Memory and CPU are read after the first heartbeat, so that they include the AWS SDK at work. */
 const exporterSync = (bench: Bench) =>
-  medianOfThree(() =>
-    withExporter(bench, async (exporter, bus) => {
-      const { wall } = exporter.usage();
-      await exporter.until('a heartbeat', () => bus.events.length > 0);
-      await sleep(300);
-      if (!exporter.output.includes(`"objects":${bench.population.size}}`) || bus.reports.length > 0) {
-        throw new Error(`the exporter did not see ${bench.population.size} healthy pods:\n${exporter.output}`);
-      }
-      return { ...exporter.usage(), wall };
-    }),
-  );
+  withExporter(bench, async (exporter, bus) => {
+    const { wall } = exporter.usage();
+    await exporter.until('a heartbeat', () => bus.events.length > 0);
+    await sleep(300);
+    if (!exporter.output.includes(`"objects":${bench.population.size}}`) || bus.reports.length > 0) {
+      throw new Error(`the exporter did not see ${bench.population.size} healthy pods:\n${exporter.output}`);
+    }
+    return { ...exporter.usage(), wall };
+  });
 
 async function baseline(bench: Bench) {
   await bench.population.growTo(10_000);
-  return (bench.baseline ??= await exporterSync(bench));
+  return (bench.baseline ??= await medianOfThree(() => exporterSync(bench)));
 }
 
 async function informer({ node, population }: Bench) {
@@ -73,26 +71,38 @@ function descheduler({ scratch }: Bench, binary: string) {
   return new Measured([binary, ...flags, '--disable-metrics']).toEnd();
 }
 
-export const sync: Row = async (bench) => {
-  const ours = await baseline(bench);
-  const theirs = await medianOfThree(() => informer(bench));
+/** They take turns, so that a spell in which the machine is slow falls on both. */
+async function exporterAndDescheduler(bench: Bench): Promise<{ ours: Usage; go?: Usage }> {
   const binary = process.env.DESCHEDULER;
-  const go = binary ? await medianOfThree(() => descheduler(bench, binary)) : undefined;
-  const line = (who: string, usage?: Usage): Figure => ({
-    measure: `Sync of 10,000 pods: ${who}`,
-    result: usage ? describeUsage(usage) : 'not measured: set DESCHEDULER to its binary',
+  const goRuns: Usage[] = [];
+  const ours = await medianOfThree(async () => {
+    if (binary) goRuns.push(await descheduler(bench, binary));
+    return exporterSync(bench);
   });
+  return { ours, go: binary ? mediansOf(goRuns) : undefined };
+}
+
+const syncOf = (pods: string, who: string, usage?: Usage): Figure => ({
+  measure: `Sync of ${pods} pods: ${who}`,
+  result: usage ? describeUsage(usage) : 'not measured: set DESCHEDULER to its binary',
+});
+
+export const sync: Row = async (bench) => {
+  await bench.population.growTo(10_000);
+  const { ours, go } = await exporterAndDescheduler(bench);
+  bench.baseline = ours;
+  const theirs = await medianOfThree(() => informer(bench));
   return [
-    line('exporter', ours),
-    line("client-node's informer", theirs),
-    line('`kubectl get pods` and grep', await medianOfThree(script)),
-    line('descheduler', go),
+    syncOf('10,000', 'exporter', ours),
+    syncOf('10,000', "client-node's informer", theirs),
+    syncOf('10,000', '`kubectl get pods` and grep', await medianOfThree(script)),
+    syncOf('10,000', 'descheduler', go),
     atMost("Exporter's peak memory", ours.megabytes, 80, ' MB', 1),
     atMost("Exporter's CPU over the informer's", ours.cpu / theirs.cpu, 1 / 3),
     ...(go
       ? [
           atMost("Exporter's peak memory over descheduler's", ours.megabytes / go.megabytes, 0.3),
-          { measure: "Exporter's CPU over descheduler's", result: (ours.cpu / go.cpu).toFixed(2) },
+          atMost("Exporter's CPU over descheduler's", ours.cpu / go.cpu, 1),
         ]
       : []),
   ];
@@ -126,13 +136,17 @@ export const workloads: Row = async (bench) => {
 
 export const scale: Row = async (bench) => {
   const small = await baseline(bench);
-  await bench.population.growTo(50_000);
-  const large = await exporterSync(bench);
+  await bench.population.growTo(100_000);
+  const { ours, go } = await exporterAndDescheduler(bench);
   return [
-    { measure: 'Sync of 50,000 pods: exporter', result: describeUsage(large) },
-    atMost('Its peak memory over that at 10,000', large.megabytes / small.megabytes, 1.15),
-    atMost('Its CPU over that at 10,000', large.cpu / small.cpu, 5),
-    atMost('Its time over that at 10,000', large.wall / small.wall, 5),
+    syncOf('100,000', 'exporter', ours),
+    syncOf('100,000', 'descheduler', go),
+    atMost("Exporter's peak memory at 100,000", ours.megabytes, 70, ' MB', 1),
+    ...(go ? [atMost("Exporter's CPU over descheduler's at 100,000", ours.cpu / go.cpu, 1)] : []),
+    atMost('Its peak memory over that at 10,000', ours.megabytes / small.megabytes, 1.15),
+    atMost('Its CPU over that at 10,000', ours.cpu / small.cpu, 10),
+    // This is mostly the time of etcd, which counts all that is still to come for each page.
+    { measure: 'Its time over that at 10,000', result: (ours.wall / small.wall).toFixed(2) },
   ];
 };
 
