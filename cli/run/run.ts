@@ -8,6 +8,7 @@ import { Engine } from '../../shared/engine/engine.ts';
 import { LocalRequestLimit } from '../../shared/engine/pace/request-spacing.ts';
 import { HealthyRevisionRecorder } from '../../shared/engine/state/healthy-revisions.ts';
 import { UserError } from '../../shared/model/errors.ts';
+import { usesRollback } from '../../shared/model/policy.ts';
 import { HOUR, SECOND } from '../../shared/model/time.ts';
 import { sensitivityOf } from '../../shared/policy/opt-in.ts';
 import { durationFlag } from '../flag-values.ts';
@@ -111,6 +112,7 @@ async function serve(
       onReport: ({ hint, status }) => {
         dispatcher.hint({ ...hint, status });
       },
+      wantsPods: () => usesRollback(policies.set),
       onPod: (pod, gone) => {
         healthyRevisions.see(pod, gone);
       },

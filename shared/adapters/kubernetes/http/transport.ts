@@ -1,7 +1,6 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import type { Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import type { HttpMethod } from '@kubernetes/client-node';
 import { UnavailableError, UserError } from '../../../model/errors.ts';
 import type { RequestLimit } from '../../../model/request-limit.ts';
@@ -9,11 +8,12 @@ import { formatDuration, SECOND } from '../../../model/time.ts';
 import type { Connection, Credentials } from '../connect/connection.ts';
 import { estimateSkew } from './clock-skew.ts';
 import { codeOf, errorFor, isTlsError, type Status, statusOf, unreachable } from './failures.ts';
+import { inflate } from './inflate.ts';
 import { SocketPool } from './socket-pool.ts';
 
 const CONNECT_TIMEOUT = 10 * SECOND;
-/** As large as can be while its text, with the end of the last one, is still an ordinary object to V8's allocator. */
-const INFLATED_CHUNK = 104 * 1024;
+/** The kernel probes a connection that has been quiet this long, and gives it up after ten probes a second apart. */
+const PROBE_AFTER = 15 * SECOND;
 const MAX_ERROR_LENGTH = 64 * 1024;
 
 export interface ApiRequest {
@@ -156,6 +156,8 @@ export class Transport {
       const onConnected = (): void => {
         connected = true;
         clearTimeout(connecting);
+        // Not earlier: a socket that is still connecting does not keep the delay.
+        outgoing.socket?.setKeepAlive(true, PROBE_AFTER);
       };
 
       outgoing.on('error', fail);
@@ -167,9 +169,9 @@ export class Transport {
         this.#answered = true;
         this.#skew = estimateSkew(this.#skew, incoming.headers.date, sent, Date.now());
         const zipped = incoming.headers['content-encoding'] === 'gzip';
-        reply = zipped ? incoming.pipe(createGunzip({ chunkSize: INFLATED_CHUNK })).on('error', fail) : incoming;
+        reply = zipped ? inflate(incoming).on('error', fail) : incoming;
         incoming.on('error', fail);
-        reply.on('data', () => silence?.refresh());
+        incoming.on('data', () => silence?.refresh());
         read(incoming, reply, receiver, resolve, stop);
       });
       outgoing.end(body);
