@@ -24,6 +24,7 @@ export const ACCESS = {
   remediate: {
     tableRead: ['dynamodb:GetItem', 'dynamodb:Query'],
     tableWrite: ['dynamodb:PutItem', 'dynamodb:DeleteItem', 'dynamodb:ConditionCheckItem'],
+    dueIndex: ['dynamodb:Query'],
     evidence: ['s3:PutObject'],
     policies: ['ssm:GetParameter', 'ssm:GetParameters'],
     queue: [

@@ -55,8 +55,9 @@ export class Engine {
   private readonly toldUnseen = new Set<string>();
 
   constructor(private readonly options: EngineOptions) {
-    const rounds = new RoundReader(options, this.sayOnce.bind(this));
-    this.worker = { id: randomId(), options, rounds, crowd: new Crowd(options) };
+    const sayOnce = this.sayOnce.bind(this);
+    const rounds = new RoundReader(options, sayOnce);
+    this.worker = { id: randomId(), options, rounds, crowd: new Crowd(options, sayOnce) };
     this.lastLooks = new LastLooks(options);
   }
 

@@ -40,7 +40,9 @@ export function markOutage({ state, patients, view, now }: Round): void {
 async function readOnsets(table: ReadOptions['table'], { cluster, now }: Round): Promise<Map<string, number>> {
   const marks = await outages.list(table, clusterPrefix(cluster.name));
   const isRecent = ({ data }: (typeof marks)[number]): boolean => now - data.lastSeen < MARK_GOES_STALE;
-  const resting = new Set(marks.every(isRecent) ? [] : await table.due(lastLooks.name, EVER));
+  // Where it cannot be seen which workloads are at rest, every mark counts.
+  const everyId = (): string[] => marks.map(({ id }) => id);
+  const resting = new Set(marks.every(isRecent) ? [] : await table.due(lastLooks.name, EVER).catch(everyId));
   const standing = marks.filter((mark) => isRecent(mark) || resting.has(mark.id));
   return new Map(standing.map(({ id, data }) => [id, data.since]));
 }

@@ -1,3 +1,4 @@
+import { messageOf } from '../../model/errors.ts';
 import { workloads } from '../../model/records.ts';
 import { EVER, SECOND } from '../../model/time.ts';
 import { clusterPrefix } from '../../model/workload.ts';
@@ -11,11 +12,14 @@ const COUNT_LASTS = { crowded: 60 * SECOND, calm: 5 * SECOND };
 export class Crowd {
   private count: { readonly at: number; readonly isCrowded: Promise<boolean> } | undefined;
 
-  constructor(private readonly options: ReadOptions) {}
+  constructor(
+    private readonly options: ReadOptions,
+    private readonly onRefusal: (message: string) => void,
+  ) {}
 
   async isCrowded(): Promise<boolean> {
     const { count } = this;
-    const was = await count?.isCrowded.catch(() => undefined);
+    const was = await count?.isCrowded;
     const age = this.options.clock() - (count?.at ?? 0);
     if (was !== undefined && age < COUNT_LASTS[was ? 'crowded' : 'calm']) return was;
     // Another pass may have begun to count meanwhile.
@@ -23,9 +27,13 @@ export class Crowd {
     return this.count.isCrowded;
   }
 
+  /** A pass that has acted must still be saved, so a failure only leaves its workload polled. */
   private async countNow(): Promise<boolean> {
     const { table, cluster } = this.options;
-    const watched = await table.due(workloads.name, EVER);
+    const watched = await table.due(workloads.name, EVER).catch((error: unknown) => {
+      this.onRefusal(messageOf(error));
+      return [];
+    });
     return watched.filter((id) => id.startsWith(clusterPrefix(cluster.name))).length > MOST_POLLED;
   }
 }

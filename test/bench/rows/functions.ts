@@ -154,9 +154,9 @@ const sweepUnder = (action: string, measure: string) =>
   });
 
 export const sweep: Row = async ({ population }) => {
-  await population.growTo(50_000);
+  await population.growTo(100_000);
   return [
-    ...(await sweepUnder('delete-pod', 'Sweep of 50,000 pods')),
+    ...(await sweepUnder('delete-pod', 'Sweep of 100,000 pods')),
     ...(await sweepUnder('rollback', 'The same with a rollback policy, which has every pod parsed')),
   ];
 };

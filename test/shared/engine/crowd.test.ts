@@ -106,6 +106,15 @@ it('keeps polling, and stores nothing more, while few workloads are in trouble',
   expect(await lastLooks.list(rig.table)).toEqual([]);
 });
 
+it('goes on, and says so once, where the crowd cannot be counted', async () => {
+  const rig = new Rig([restartPolicy()]);
+  rig.table.due = () => Promise.reject(new Error('the index may not be read'));
+  rig.cluster.workload('Deployment', 'web', 'crash');
+  await byHints(rig, 70);
+  expect(rig.writes()).toHaveLength(1);
+  expect(rig.logged.filter(({ message }) => message.includes('the index may not be read'))).toHaveLength(1);
+});
+
 it('gives a crowd turns within one allowance, and leaves none out', async () => {
   const rig = new Rig([{ ...TELL, when: { for: '10s' } }]);
   for (const index of times(70)) rig.cluster.workload('Deployment', `app${index}`, 'crash');
