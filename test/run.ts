@@ -12,12 +12,14 @@ import { ROOT } from './support/cluster/testbed.ts';
 
 const MINUTE = 60_000;
 /** These start first, so that the short files fill the gaps at the end. */
-const SLOWEST = ['test/e2e/aws/', 'test/e2e/faults/', 'test/e2e/run/'];
+const SLOWEST = ['test/e2e/aws/', 'test/e2e/notices/', 'test/e2e/faults/', 'test/e2e/run/'];
 /** This one keeps two cores busy. Beside it, crash loops and polling would make every file take several times as long. */
 const NEEDS_TWO_CORES = 'test/e2e/aws/deployment.test.ts';
 /** This one spends its minutes waiting for leases to run out, so it takes no turn from the others. */
 const MOSTLY_WAITS = 'test/e2e/faults/api-server.test.ts';
 const ONLY_IN_THE_LONG_FORM = 'test/e2e/long/';
+/** These would take CI past 25 minutes. They run in the long form, or when a filter asks for them. */
+const TOO_SLOW = ['test/e2e/aws/faults.test.ts', 'test/e2e/faults/machine.test.ts'];
 const FAILED: Tally = { ...NOTHING, failed: 1 };
 const LINES_REPEATED = 80;
 /** The end of the output of each file that failed. It is shown again last, as CI may keep only the end of a log. */
@@ -44,6 +46,7 @@ function selectedFiles(): string[] {
   return readdirSync(join(ROOT, 'test'), { recursive: true, encoding: 'utf8' })
     .map((path) => `test/${path.replaceAll(sep, '/')}`)
     .filter((path) => chaos || !path.startsWith(ONLY_IN_THE_LONG_FORM))
+    .filter((path) => chaos || filters.length > 0 || !TOO_SLOW.includes(path))
     .filter((path) => path.endsWith('.test.ts') && (filters.length === 0 || filters.some((it) => path.includes(it))))
     .sort();
 }

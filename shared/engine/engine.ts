@@ -65,10 +65,10 @@ export class Engine {
   async triage(hint: Hint): Promise<Triage> {
     const [policies, look] = await Promise.all([this.options.policies(), this.lastLooks.of(hint)]);
     const urgency = urgencyOfHint(hint, policies, this.options.cluster);
-    if (!look || hasGroups(policies)) return { urgency };
+    if (!look) return { urgency };
     if (!isNews(hint, look, policies)) return { urgency, leads: [] };
-    // A controller below a custom owner has to be read for the pass to be led through it.
-    if (hint.kind !== 'Pod') return { urgency };
+    // A pod's labels say which groups it is in, and a controller below a custom owner has to lead the pass to itself.
+    if (hint.kind !== 'Pod' || hasGroups(policies)) return { urgency };
     this.worker.rounds.note(look.scope, hint);
     const stored = await workloads.get(this.options.table, workloadId(this.options.cluster.name, look.scope));
     return { urgency: moreUrgent(urgency, stored?.data.urgency), leads: [look.scope] };
@@ -151,7 +151,7 @@ export class Engine {
         referrals.some((referral) => referral.group.uid === group.uid && isDue(referral.patient)) &&
         !isNodeScope(group);
       const wakeAt = (await workloads.get(this.options.table, id))?.wakeAt ?? Infinity;
-      if (isUrgent || wakeAt > this.options.clock() + 60 * SECOND) notices.push(...(await this.pass(group)).notices);
+      if (isUrgent || wakeAt > this.options.clock() + 60 * SECOND) notices.push(...(await this.answer(group)).notices);
     }
     return notices;
   }

@@ -36,29 +36,20 @@ export interface Located {
   readonly top?: Controller;
 }
 
-/** The workloads that a hint gives reason to look at. Its owner is trusted no further than to choose where to look. */
+/** The workloads that a hint gives reason to look at. */
 export async function locate(options: ReadOptions, hint: Hint): Promise<Located> {
-  const { kind, namespace, name, owner } = hint;
-  const reader = new OwnerReader(options.cluster.api);
-  // Only a policy that groups pods by their labels needs the pod itself.
-  const goesByOwner = kind === 'Pod' && owner !== undefined && !hasGroups(await options.policies());
-  const chain = goesByOwner
-    ? await reader.chainOf({ metadata: { namespace, name, uid: '', ownerReferences: [owner] } })
-    : [];
-  const top = chain.at(-1)?.object;
-  return top ? { leads: [scopeOf(top, chain)], top } : { leads: await locateObject(options, hint, reader) };
+  const { api } = options.cluster;
+  const reader = new OwnerReader(api);
+  const object = await api.get(hint.kind, hint.namespace, hint.name);
+  if (!object) return { leads: await locateGone(options, hint, reader) };
+  const [leads, chain] = await Promise.all([scopesOf(options, object, reader), reader.chainOf(object)]);
+  return { leads, top: chain.length > 0 ? chain.at(-1)?.object : object };
 }
 
-async function locateObject(
-  options: ReadOptions,
-  { kind, namespace, name, uid, owner }: Hint,
-  reader: OwnerReader,
-): Promise<Lead[]> {
+/** Only the hint says whose it was. That is trusted no further than to choose where to look. */
+async function locateGone(options: ReadOptions, hint: Hint, reader: OwnerReader): Promise<Lead[]> {
   const { cluster, table } = options;
-  const object = await cluster.api.get(kind, namespace, name);
-  if (object) return scopesOf(options, object, reader);
-
-  // It is gone, and only the hint says whose it was.
+  const { namespace, name, uid, owner } = hint;
   const chain = await reader.chainOf({ metadata: { namespace, name, uid: '', ownerReferences: owner && [owner] } });
   const top = chain.at(-1);
   const known = top?.object

@@ -65,7 +65,8 @@ export class WorkloadState {
     const ids = new Set([...state.workload.incidents, alsoIncident ?? []].flat());
     const [outage, look, ...found] = await Promise.all([
       outages.get(table, state.id),
-      state.workload.hasLastLook ? lastLooks.get(table, state.id) : undefined,
+      // One may also be left of a workload whose own record was lost.
+      !stored || stored.data.hasLastLook ? lastLooks.get(table, state.id) : undefined,
       ...[...ids].map((id) => incidents.get(table, id)),
     ]);
     state.outage = outage && state.remember(outages, outage);
@@ -88,10 +89,9 @@ export class WorkloadState {
   /** What would save the changes. All depends on the workload's record, so two passes cannot both succeed. */
   operations(wakeAt: number | undefined, now: number, retention = DEFAULT_RETENTION): Operation[] {
     this.workload.hasLastLook = this.lastLook && true;
-    // The workload's own record guards it, also against one that was left behind when that record was lost.
     const look = this.change(lastLooks, this.id, this.lastLook, { wakeAt: this.routineAt, expiresAt: now + DAY });
     const others = [
-      ...look.map((operation) => ({ ...operation, expect: undefined }) as Operation),
+      ...look,
       ...this.incidents.flatMap((incident) => {
         const inForce = incident.attempts.some(isInForce);
         const { resolvedAt } = incident;

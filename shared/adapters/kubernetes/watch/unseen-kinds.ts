@@ -7,8 +7,7 @@ import type { Logger } from '../../../model/ports/telemetry.ts';
 import { MINUTE, SECOND } from '../../../model/time.ts';
 
 const TRIES_AGAIN_AFTER = 5 * MINUTE;
-/** Refusals that come within this time of the first are told in one line. */
-const GATHERS_FOR = SECOND;
+const GATHERS_AT_MOST = 30 * SECOND;
 
 export const describeUnseen = (kinds: readonly WatchedKind[]): string =>
   `cannot see ${kinds
@@ -19,29 +18,45 @@ export const describeUnseen = (kinds: readonly WatchedKind[]): string =>
     )}, so a workload that is refused its pods, a stalled rollout or a missed schedule can go unnoticed; apply this release's RBAC, as "podmedic manifests" prints it`;
 
 export class UnseenKinds {
-  readonly #refused = new Set<WatchedKind>();
-  readonly #untold: WatchedKind[] = [];
+  /** The kinds whose first watch has neither opened nor been refused. */
+  readonly #unanswered: Set<WatchedKind>;
+  readonly #untold = new Map<WatchedKind, unknown>();
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(
+    kinds: readonly WatchedKind[],
     private readonly log: Logger,
     private readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.#unanswered = new Set(kinds);
+  }
 
   /** Resolves when aborted, and never rejects. */
   async tryAgainAndAgain(kind: WatchedKind, follow: (kind: WatchedKind) => Promise<void>): Promise<void> {
     while (!this.signal.aborted) {
-      await follow(kind).catch((error: unknown) => this.#tell(kind, error));
+      await follow(kind).catch((error: unknown) => {
+        if (this.#unanswered.has(kind)) this.#untold.set(kind, error);
+        this.answered(kind);
+      });
       await this.#pause(TRIES_AGAIN_AFTER);
     }
   }
 
-  async #tell(kind: WatchedKind, error: unknown): Promise<void> {
-    if (this.#refused.has(kind)) return;
-    this.#refused.add(kind);
-    if (this.#untold.push(kind) > 1) return;
-    await this.#pause(GATHERS_FOR);
-    if (!this.signal.aborted) this.log.warn(describeUnseen(this.#untold.splice(0)), { reason: messageOf(error) });
+  /** The refusals are told in one line, once every kind has had its answer. */
+  answered(kind: WatchedKind): void {
+    this.#unanswered.delete(kind);
+    if (this.#unanswered.size === 0) this.#tell();
+    else if (this.#untold.size > 0) this.#timer ??= setTimeout(this.#tell, GATHERS_AT_MOST).unref();
   }
+
+  readonly #tell = (): void => {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const [error] = this.#untold.values();
+    if (this.#untold.size > 0 && !this.signal.aborted)
+      this.log.warn(describeUnseen([...this.#untold.keys()]), { reason: messageOf(error) });
+    this.#untold.clear();
+  };
 
   async #pause(duration: number): Promise<void> {
     await sleep(duration, undefined, { signal: this.signal }).catch(() => undefined);

@@ -107,7 +107,8 @@ export async function watchTrouble(options: WatchOptions): Promise<void> {
     },
     onContact(open) {
       watching[kind] = open;
-      if (!open) counts.failures++;
+      if (open) unseen.answered(kind);
+      else counts.failures++;
       if (synced || !isInSync()) return;
       synced = true;
       options.onSynced();
@@ -130,7 +131,7 @@ export async function watchTrouble(options: WatchOptions): Promise<void> {
     current.set(kind, follower);
     return follower.run();
   };
-  const unseen = new UnseenKinds(log, stop.signal);
+  const unseen = new UnseenKinds(WATCHED_KINDS, log, stop.signal);
   const adoptSensitivity = (): void => {
     const wanted = options.sensitivity?.() ?? {};
     if (wanted.overdueAfter === tracker.sensitivity.overdueAfter) return;

@@ -383,4 +383,15 @@ describe('workloads', () => {
     await eventually(() => expect(watcher.changes()).toEqual(['troubled web']));
     expect(watcher.status().inSync).toBe(true);
   });
+
+  it('names them in one line, though one refusal comes late', async () => {
+    const api = await FakeApiServer.start();
+    api.intercept = ({ path }, response) => {
+      if (/\/(?:pods|jobs)$/.test(path)) return false;
+      setTimeout(() => reply(response, 403, status(403)), path.endsWith('/replicasets') ? 1200 : 0);
+      return true;
+    };
+    const watcher = startWatching(api.connection());
+    await eventually(() => expect(watcher.log.lines).toEqual([expect.stringMatching(/cronjobs, .* replicasets, /)]));
+  });
 });
