@@ -22,7 +22,8 @@ import { listenToButtons, startNotifications } from './notifications.ts';
 import { repeat } from './repeat.ts';
 import { keepHeapSmall } from './small-heap.ts';
 
-const TICK = 500;
+/** Short, so that the passes which fall due start one by one, and none meets a burst of others. */
+const TICK = 100;
 /** A pod that is merely starting is not looked at before this. */
 const PATIENCE = 5 * SECOND;
 

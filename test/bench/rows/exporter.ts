@@ -146,7 +146,7 @@ export const scale: Row = async (bench) => {
     atMost('Its peak memory over that at 10,000', ours.megabytes / small.megabytes, 1.15),
     atMost('Its CPU over that at 10,000', ours.cpu / small.cpu, 10),
     // This is mostly the time of etcd, which counts all that is still to come for each page.
-    { measure: 'Its time over that at 10,000', result: (ours.wall / small.wall).toFixed(2) },
+    atMost('Its time over that at 10,000', ours.wall / small.wall, 10),
   ];
 };
 
