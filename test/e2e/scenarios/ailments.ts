@@ -17,6 +17,8 @@ export const limited = (memory: string) => ({ resources: { limits: { memory } } 
 
 export const needsMemory = (mebibytes = 44, limit = '32Mi', spec: object = {}) =>
   serving(allocate(mebibytes), limited(limit), spec);
+/** The kubelet resizes only a container that it finds running, and a busy one misses those that are killed at once. */
+export const needsMemorySoon = () => serving(allocate(44, 8), limited('32Mi'));
 export const batchNeedsMemory = (mebibytes = 44) => running(allocate(mebibytes), limited('32Mi'));
 
 export const startsSlowly = () => serving('echo "Loading the index"; sleep 20', { livenessProbe: asking(8080) });

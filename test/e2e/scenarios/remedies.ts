@@ -16,6 +16,7 @@ import {
   callsDatabase,
   memoryLimitOf,
   needsMemory,
+  needsMemorySoon,
   probedOnWrongPort,
   refusedByDatabase,
   startsSlowly,
@@ -64,7 +65,7 @@ export const EACH_REMEDY: Scenario[] = [
       },
     ],
     async run({ ns, expect, incident }) {
-      const [{ spec }] = await ns.create(deployment('web', needsMemory(), {}, ARGO_CD));
+      const [{ spec }] = await ns.create(deployment('web', needsMemorySoon(), {}, ARGO_CD));
       await incident('Deployment/web', {
         attempts: expect.arrayContaining([expect.objectContaining({ state: 'helped' })]),
       });

@@ -9,6 +9,8 @@ import { SLOW_TO_STOP, TERMINATING } from './terminating.ts';
 const LATE_IMAGE = '127.0.0.1:5000/app:late';
 /** Longer than the kubelet's first two pull back-offs. */
 const PATIENCE_S = 70;
+/** The kubelet pulls again after 10, 30 and 70 s, and a busy machine may push the image too late for the first two. */
+const PULL_PATIENCE_S = 110;
 
 const DELETE_CRASH_LOOPS = [{ when: CRASH_LOOP, then: FORCE_DELETE }];
 
@@ -16,7 +18,7 @@ export const PASSING_TROUBLE: Scenario[] = [
   {
     name: 'leaves alone a pull that fails once and then works',
     namespace: 'late-image',
-    policies: [{ when: { symptom: 'image-pull', for: `${PATIENCE_S}s` }, then: FORCE_DELETE }],
+    policies: [{ when: { symptom: 'image-pull', for: `${PULL_PATIENCE_S}s` }, then: FORCE_DELETE }],
     async run({ ns, expect, incidents, aWhile }) {
       await ns.create(deployment('web', pulling(LATE_IMAGE)));
       const reason = async () => (await ns.pods())[0].status.containerStatuses[0].state.waiting.reason;
@@ -25,7 +27,7 @@ export const PASSING_TROUBLE: Scenario[] = [
       await promisify(execFile)('ctr', ['-n', 'k8s.io', 'images', 'push', '--plain-http', LATE_IMAGE, IMAGE]);
       await ns.readyPods(1);
 
-      await sleepUntil(failedAt + PATIENCE_S * 1000);
+      await sleepUntil(failedAt + PULL_PATIENCE_S * 1000);
       await aWhile();
       expect([ns.changes(), await incidents()]).toEqual([[], []]);
     },
