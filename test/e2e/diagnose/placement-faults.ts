@@ -109,7 +109,18 @@ export const UNPLACED: Fault[] = [
   unplaced('cordoned', { nodeSelector: { pool: 'draining' } }),
   unplaced('host-port', {}, { ports: [{ containerPort: 80, hostPort: 18080 }] }, TWO),
   unplaced('no-scheduler', { schedulerName: 'batch-scheduler' }),
-  unbound('volume-zone', {}, { nodeAffinity: { required: inZone('b') } }),
+  {
+    ...unbound('volume-zone', {}, { nodeAffinity: { required: inZone('b') } }),
+    // A pod that the scheduler met before its claim was bound can keep that answer for minutes.
+    async then(namespace) {
+      const isOwn = ({ metadata }) => metadata.name.startsWith('volume-zone');
+      await eventually(async () => {
+        const claim = (await namespace.list('PersistentVolumeClaim')).find(isOwn);
+        if (claim?.status.phase !== 'Bound') throw new Error('the claim of volume-zone is not bound');
+      });
+      for (const { metadata } of (await namespace.pods()).filter(isOwn)) await namespace.delete('Pod', metadata.name);
+    },
+  },
   unbound('claim-missing', undefined),
   unbound('storage-class', {}),
   unbound('claim-size', { resources: { requests: { storage: '5Gi' } } }, {}),
