@@ -9,7 +9,7 @@ import { namesSymptom } from './opt-in.ts';
 import type { Overrides } from './overrides.ts';
 import { fitsAny } from './pattern.ts';
 
-export const DEFAULT_RESTARTS = 5;
+const DEFAULT_RESTARTS = 5;
 const DEFAULT_FOR = 5 * MINUTE;
 
 type Thresholds = Pick<When, 'restarts' | 'for'>;

@@ -32,13 +32,16 @@ const isAmong = (maps: readonly (Texts | undefined)[], [key, patterns]: [string,
 const hasAll = (wanted: PatternMap = {}, ...maps: (Texts | undefined)[]): boolean =>
   Object.entries(wanted).every((entry) => isAmong(maps, entry));
 
+export const fitsPlace = (match: Match, cluster: string, namespace: string): boolean =>
+  fitsAny(match.clusters ?? ['*'], cluster) &&
+  fitsAny(match.namespaces ?? ['*'], namespace) &&
+  !fitsAny(match.exceptNamespaces ?? [], namespace);
+
 export function fitsMatch(match: Match, target: MatchTarget): boolean {
   const { cluster, namespace, kinds, name, labels, ownerLabels = [], annotations = [], namespaceLabels } = target;
   const wantedKinds = match.kinds && lowerCased(match.kinds);
   return (
-    fitsAny(match.clusters ?? ['*'], cluster) &&
-    fitsAny(match.namespaces ?? ['*'], namespace) &&
-    !fitsAny(match.exceptNamespaces ?? [], namespace) &&
+    fitsPlace(match, cluster, namespace) &&
     (!wantedKinds || lowerCased(kinds).some((kind) => fitsAny(wantedKinds, kind))) &&
     fitsAny(match.names ?? ['*'], name) &&
     !fitsAny(match.exceptNames ?? [], name) &&

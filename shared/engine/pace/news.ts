@@ -35,10 +35,11 @@ function objectsOf({ view, everyMember }: Round): Set<KubeObject> {
 export function sourcesOf(round: Round): LastLook['sources'] {
   const { view, referrals, policies, now } = round;
   if (view.scope.groupLabels || referrals.length > 0) return {};
+  const sensitivity = sensitivityOf(policies);
   const sources = new Map<string, { count: number; fingerprints: string[] }>();
   for (const object of objectsOf(round)) {
     const kind = WATCHED_KINDS.find((watched) => watched === builtInKind(object));
-    const status = kind && statusOf(object, signsIn(kind, object, now, sensitivityOf(policies)));
+    const status = kind && statusOf(object, signsIn(kind, object, now, sensitivity));
     if (!kind || (!status && kind !== 'Pod')) continue;
     const key = sourceOf({ kind, uid: object.metadata.uid, owner: ownerOf(object) });
     const source = sources.get(key) ?? { count: 0, fingerprints: [] };

@@ -1,5 +1,5 @@
 // The reasons to look at a workload again. Hints make that sooner, but nothing depends on their arriving.
-import { type Attempt, isInForce, isPending } from '../../model/incident.ts';
+import { type Attempt, type Incident, isInForce, isPending } from '../../model/incident.ts';
 import { createdAt } from '../../model/kubernetes/meta.ts';
 import { settlesAt } from '../../model/settled.ts';
 import { HOUR, instantOf, MINUTE, SECOND } from '../../model/time.ts';
@@ -46,11 +46,9 @@ function looksAfter(attempt: Attempt, now: number): number[] {
   return [now + (attempt.resize ? MINUTE : FOR_CHANGES)];
 }
 
-const unresolvedIn = ({ state }: Round): Round['state']['incidents'] =>
-  state.incidents.filter(({ status }) => status !== 'resolved');
+const unresolvedIn = ({ state }: Round): Incident[] => state.incidents.filter(({ status }) => status !== 'resolved');
 
-const lastEntryOf = ({ timeline, openedAt }: Round['state']['incidents'][number]): number =>
-  Date.parse(timeline.at(-1)?.at ?? openedAt);
+const lastEntryOf = ({ timeline, openedAt }: Incident): number => Date.parse(timeline.at(-1)?.at ?? openedAt);
 
 const endsOfHolds = (decisions: readonly Decision[], areShared: boolean): Moment[] =>
   decisions.map(

@@ -5,8 +5,8 @@ import type { Controller } from '../../model/kubernetes/controller.ts';
 import { podsWanted } from '../../model/kubernetes/rollout.ts';
 import type { Policy, PolicySet } from '../../model/policy.ts';
 import type { Urgency } from '../../model/urgency.ts';
+import { fitsPlace } from '../../policy/find-policy.ts';
 import { effectiveMode } from '../../policy/mode.ts';
-import { fitsAny } from '../../policy/pattern.ts';
 import type { Decision } from '../decide/decision.ts';
 import { onlyNotifies } from '../decide/ladder.ts';
 import { PASSING_HOLDS } from '../incident/record-decisions.ts';
@@ -18,9 +18,7 @@ const acts = (policy: Policy, policies: PolicySet, { maxMode }: ClusterBounds): 
 /** By the little that a hint says, before anything has been read. */
 export function urgencyOfHint({ namespace, status }: Hint, policies: PolicySet, cluster: ClusterBounds): Urgency {
   const mayBeDue = ({ match, when }: Policy): boolean =>
-    fitsAny(match.clusters ?? ['*'], cluster.name) &&
-    fitsAny(match.namespaces ?? ['*'], namespace) &&
-    !fitsAny(match.exceptNamespaces ?? [], namespace) &&
+    fitsPlace(match, cluster.name, namespace) &&
     (when.symptom?.some((symptom) => symptom === status?.symptom) ?? true) &&
     (status?.restarts ?? 0) >= (when.restarts ?? 0);
   const isActing = status && policies.policies.some((policy) => acts(policy, policies, cluster) && mayBeDue(policy));
